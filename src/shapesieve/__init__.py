@@ -1,0 +1,54 @@
+"""Find known shapes in images: fast, sub-pixel, and with the odds that a match is chance."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from shapesieve.errors import (
+    ImageError,
+    ModelFileError,
+    OptionError,
+    OutputError,
+    ShapeError,
+    ShapesieveError,
+)
+
+if TYPE_CHECKING:
+    from shapesieve.drawing import draw
+    from shapesieve.matching.matches import Match, Matches
+    from shapesieve.matching.model import Model
+    from shapesieve.shapes.template import Shape
+
+# Importing Numba takes longer than `shapesieve --help` may, so these load on first use.
+_HOMES = {
+    "Match": "matching.matches",
+    "Matches": "matching.matches",
+    "Model": "matching.model",
+    "Shape": "shapes.template",
+    "draw": "drawing",
+}
+
+__all__ = [
+    "ImageError",
+    "Match",
+    "Matches",
+    "Model",
+    "ModelFileError",
+    "OptionError",
+    "OutputError",
+    "Shape",
+    "ShapeError",
+    "ShapesieveError",
+    "draw",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

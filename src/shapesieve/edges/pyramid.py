@@ -1,0 +1,111 @@
+"""An image at full size and halved repeatedly, with each octave's faintest trustworthy edge."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, kernel
+from shapesieve.simd import convert, load, reinterpret, store
+
+BORDER = 8
+"""Pixels repeated around each octave, so that no kernel needs a case for the frame."""
+
+OCTAVE = np.dtype(
+    [("origin", "i8"), ("stride", "i8"), ("width", "i8"), ("height", "i8"), ("min_slope", "f8")]
+)
+
+# Slopes are in grey levels per pixel. A sharp step of c levels has a slope of c / 2.
+_MIN_SLOPE_RANGE = 0.7, 14.0
+_SLOPE_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
+_SLOPE_PER_RANGE = 1 / 20  # a dim image has dim edges
+_NOISE_SAMPLES_PER_SIDE = 32
+
+
+class Pyramid(NamedTuple):
+    pixels: np.ndarray
+    """All octaves in one flat buffer."""
+    octaves: np.ndarray
+
+
+def build_pyramid(grey: np.ndarray, depth: int, min_slope: float) -> Pyramid:
+    """Build `depth` octaves. `min_slope` is the edge threshold for a clean, well-lit image."""
+    height, width = grey.shape
+    rows, size = [], 0
+    for _ in range(depth):
+        stride = width + 2 * BORDER + 64  # a vector may overrun the end of a row
+        rows.append((size + BORDER * stride + BORDER, stride, width, height, 0.0))
+        size += stride * (height + 2 * BORDER)
+        width, height = (width + 1) // 2, (height + 1) // 2
+    pyramid = Pyramid(np.empty(size, np.uint8), np.array(rows, OCTAVE))
+    octave_view(pyramid, 0)[:] = grey
+    _fill(*pyramid, min_slope, np.empty(512, np.int32))
+    return pyramid
+
+
+def octave_view(pyramid: Pyramid, index: int) -> np.ndarray:
+    origin, stride, width, height, _ = pyramid.octaves.item(index)
+    return pyramid.pixels[origin : origin + stride * height].reshape(height, stride)[:, :width]
+
+
+@kernel
+def _fill(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: np.ndarray) -> None:
+    noise = 255.0
+    for index in range(len(octaves)):
+        octave = octaves[index]
+        if index:
+            _halve(pixels, octaves[index - 1], octave)
+        _repeat_border(pixels, octave)
+        measured, grey_range = _sample_noise(pixels, octave, counts)
+        # Halving lowers noise; a measure that does not fall is seeing the scene's detail.
+        noise = min(measured, 0.6 * noise)
+        slope = max(min(min_slope, grey_range * _SLOPE_PER_RANGE), noise * _SLOPE_PER_NOISE)
+        octave.min_slope = min(max(slope, _MIN_SLOPE_RANGE[0]), _MIN_SLOPE_RANGE[1])
+
+
+@helper
+def _halve(pixels: np.ndarray, source: Record, target: Record) -> None:
+    width, stride = target.width, source.stride
+    for y in range(target.height):
+        read, write = source.origin + 2 * y * stride, target.origin + y * target.stride
+        for x in range(0, width, 32):
+            upper = reinterpret(load(pixels, read + 2 * x, 64), np.uint16)
+            lower = reinterpret(load(pixels, read + stride + 2 * x, 64), np.uint16)
+            summed = (upper & 255) + (upper >> 8) + (lower & 255) + (lower >> 8)
+            store(pixels, write + x, convert((summed + 2) >> 2, np.uint8))
+
+
+@helper
+def _repeat_border(pixels: np.ndarray, octave: Record) -> None:
+    origin, stride, width, height = octave.origin, octave.stride, octave.width, octave.height
+    for row in range(origin, origin + height * stride, stride):
+        left, right = pixels[row], pixels[row + width - 1]
+        for step in range(BORDER):
+            pixels[row - 1 - step], pixels[row + width + step] = left, right
+    last = origin + (height - 1) * stride
+    for step in range(stride, (BORDER + 1) * stride, stride):
+        for x in range(-BORDER, width + BORDER, 64):
+            store(pixels, origin - step + x, load(pixels, origin + x, 64))
+            store(pixels, last + step + x, load(pixels, last + x, 64))
+
+
+@helper
+def _sample_noise(pixels: np.ndarray, octave: Record, counts: np.ndarray) -> tuple[float, int]:
+    """The noise's standard deviation and the range of grey, from a grid of 2x2 blocks."""
+    for level in range(len(counts)):
+        counts[level] = 0
+    side, stride = _NOISE_SAMPLES_PER_SIDE, octave.stride
+    darkest, brightest = 255, 0
+    for j in range(side):
+        row = octave.origin + j * octave.height // side * stride
+        for i in range(side):
+            at = row + (i * side + j) * octave.width // (side * side)
+            grey = np.int64(pixels[at])
+            twist = grey - pixels[at + 1] - pixels[at + stride] + pixels[at + stride + 1]
+            counts[abs(twist)] += 1
+            darkest, brightest = min(darkest, grey), max(brightest, grey)
+    # The lowest third is noise even in a crowded scene. For Gaussian noise it ends at 0.86 sigma.
+    wanted, level = side * side / 3, 0
+    while counts[level] < wanted:
+        wanted -= counts[level]
+        level += 1
+    return max(0.0, level - 0.5 + wanted / counts[level]) / 0.86, brightest - darkest

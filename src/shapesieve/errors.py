@@ -1,0 +1,25 @@
+"""The exceptions that faults in the user's input raise."""
+
+
+class ShapesieveError(Exception):
+    """Base of every error that bad input causes. The message names the input and the cause."""
+
+
+class ImageError(ShapesieveError):
+    """An image is missing, damaged, too large or of a kind that cannot be read."""
+
+
+class ShapeError(ShapesieveError):
+    """A template has no outline to search for, or its mask or origin does not suit it."""
+
+
+class OptionError(ShapesieveError, ValueError):
+    """An option is out of range or of the wrong form."""
+
+
+class ModelFileError(ShapesieveError):
+    """A model file is missing, damaged, foreign or from a newer release."""
+
+
+class OutputError(ShapesieveError):
+    """A file cannot be written."""

@@ -1,0 +1,183 @@
+"""Decode images as users have them into 8-bit grey, with transparency kept apart."""
+
+import contextlib
+import io
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from shapesieve.errors import ImageError
+
+ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
+
+MAX_PIXELS = 1_000_000_000
+
+_HEIF_SUFFIXES = {".heic", ".heif"}
+IMAGE_SUFFIXES = _HEIF_SUFFIXES | {
+    f".{name}" for name in "avif bmp gif jp2 jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()
+}
+_DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# Pillow scales 2-bit and 4-bit grey to 0..255, but not the PNG colour key that goes with it.
+_KEY_FACTORS = {"L;2": 85, "L;4": 17}
+_OUTLIER_SHARE = 1e-4
+
+
+class Picture(NamedTuple):
+    grey: np.ndarray
+    alpha: np.ndarray | None
+    """Opacity in 0..255, or None where every pixel is opaque."""
+
+
+def name_of(source: object, otherwise: str = "the image") -> str:
+    """What an error message calls an image."""
+    if isinstance(source, str | os.PathLike):
+        return os.fsdecode(source)
+    return getattr(source, "filename", "") or otherwise
+
+
+def load_picture(source: ImageSource) -> Picture:
+    """Decode to upright 8-bit grey and alpha. The grey may be a view of the caller's array."""
+    name = name_of(source)
+    if isinstance(source, np.ndarray):
+        return _from_array(source, name)
+    if not isinstance(source, str | os.PathLike | bytes | Image.Image):
+        raise ImageError(
+            f"expected a path, bytes, an array or a PIL image, not {type(source).__name__}"
+        )
+    try:
+        if isinstance(source, Image.Image):
+            return _from_pillow(source, name)
+        with _open(source) as image:
+            return _from_pillow(image, name)
+    except UnidentifiedImageError:
+        raise ImageError(f"{name}: {_why_unreadable(source)}") from None
+    except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or f"cannot decode the image ({error})"
+        raise ImageError(f"{name}: {cause}") from error
+
+
+def load_grey(source: ImageSource) -> np.ndarray:
+    """Decode a scene. Transparent parts become white, or black behind a light picture."""
+    grey, alpha = load_picture(source)
+    if alpha is None:
+        return grey
+    light = alpha.any() and grey.mean(where=alpha > 0) > 170
+    backdrop = Image.new("L", grey.shape[::-1], 0 if light else 255)
+    return np.asarray(Image.composite(Image.fromarray(grey), backdrop, Image.fromarray(alpha)))
+
+
+def _open(source: str | os.PathLike[str] | bytes) -> Image.Image:
+    data = source if isinstance(source, bytes) else Path(source).read_bytes()
+    if data[4:8] == b"ftyp":
+        with contextlib.suppress(ImportError):
+            import pi_heif
+
+            pi_heif.register_heif_opener()
+    return Image.open(io.BytesIO(data))
+
+
+def _why_unreadable(source: object) -> str:
+    if isinstance(source, str | os.PathLike):
+        if Path(source).stat().st_size == 0:
+            return "the file is empty"
+        if Path(source).suffix.lower() in _HEIF_SUFFIXES:
+            return "damaged, or HEIF support is missing (pip install pi-heif)"
+    return "not an image in a known format, or damaged"
+
+
+def _from_pillow(image: Image.Image, name: str) -> Picture:
+    tiles = getattr(image, "tile", None)
+    key_factor = _KEY_FACTORS.get(str(tiles[0][3]), 1) if tiles else 1
+    image = ImageOps.exif_transpose(image)
+    key = image.info.get("transparency")
+    if image.mode == "L" or image.mode in _DEEP_MODES:
+        values = np.asarray(image)
+        grey = _from_array(values, name).grey
+        return Picture(grey, None if key is None else _opacity(values != key * key_factor))
+    if image.mode == "LAB":
+        return _from_array(np.asarray(image.getchannel("L")), name)
+    if image.has_transparency_data:
+        return _from_array(np.asarray(image.convert("RGBA")), name)
+    return _from_array(np.asarray(image.convert("L")), name)
+
+
+def _from_array(array: np.ndarray, name: str) -> Picture:
+    if array.dtype.kind not in "buif":
+        raise ImageError(f"{name}: pixels must be real numbers, not {array.dtype}")
+    if array.ndim not in (2, 3) or array.size == 0 or (array.ndim == 3 and array.shape[2] > 4):
+        raise ImageError(
+            f"{name}: expected an array of shape (height, width) or (height, width, 1 to 4), "
+            f"not {array.shape}"
+        )
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise ImageError(f"{name}: more than the limit of {MAX_PIXELS:,} pixels")
+    if array.ndim == 2:
+        return Picture(_eight_bits(array), None)
+    alpha = _opacity(array[..., -1]) if array.shape[2] in (2, 4) else None
+    if array.shape[2] < 3:
+        grey = array[..., 0]
+    elif array.dtype == np.uint8:
+        grey = np.asarray(Image.fromarray(array).convert("L"))
+    else:
+        grey = array[..., :3].astype(np.float32) @ _LUMA
+    if alpha is not None and alpha.any() and grey.dtype != np.uint8:
+        grey = np.where(alpha > 0, grey, grey[alpha > 0][0])  # hidden pixels must not set the range
+    return Picture(_eight_bits(grey), alpha)
+
+
+def _opacity(channel: np.ndarray) -> np.ndarray | None:
+    if channel.min() == channel.max():  # screen grabbers often fill the channel with zeros
+        return None
+    if channel.dtype == np.uint8:
+        return channel
+    values = np.nan_to_num(channel.astype(np.float32)).clip(0)
+    return np.rint(values * (255 / (values.max() or 1))).astype(np.uint8)
+
+
+def _eight_bits(values: np.ndarray) -> np.ndarray:
+    """Stretch deep pixels over 0..255, so that dim 12-bit data keeps its contrast."""
+    if values.dtype == np.uint8:
+        return values
+    if values.dtype == bool:
+        return values.astype(np.uint8) * np.uint8(255)
+    values = values.astype(np.float64 if values.itemsize > 4 else np.float32)
+    finite = np.isfinite(values)
+    known = values.ravel() if finite.all() else values[finite]
+    if known.size == 0:
+        return np.zeros(values.shape, np.uint8)
+    low, high = _useful_range(known)
+    if (native := _eight_bit_unit(known, low, high)) is not None:
+        low, high = 0.0, 255 * native
+    values = np.nan_to_num(values, copy=False, nan=low).clip(low, high)
+    values -= low
+    values *= 255 / (high - low or 1)
+    return np.rint(values, out=values).astype(np.uint8)
+
+
+def _useful_range(known: np.ndarray) -> tuple[float, float]:
+    """The range of the values, less a few hot or dead pixels that would flatten the rest."""
+    low, high = float(known.min()), float(known.max())
+    sample = known[:: max(1, known.size // 200_000) | 1]
+    inner_low, inner_high = map(float, np.quantile(sample, [_OUTLIER_SHARE, 1 - _OUTLIER_SHARE]))
+    span = inner_high - inner_low
+    if span == 0:
+        return low, high
+    return max(low, inner_low - span), min(high, inner_high + span)
+
+
+def _eight_bit_unit(known: np.ndarray, low: float, high: float) -> float | None:
+    """The size of a grey level, if these are 8-bit pixels in a wider type.
+
+    They then give exactly the result of the 8-bit image.
+    """
+    sample = known[:: max(1, known.size // 4096) | 1].astype(np.float64)
+    for unit in (1 / 255, 1.0, 257.0):
+        levels = sample / unit
+        fits = low >= 0 and high / unit < 255.01 and (high - low) / unit > 8
+        if fits and np.abs(levels - np.rint(levels)).max() < 0.01:
+            return unit
+    return None

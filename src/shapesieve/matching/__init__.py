@@ -1,0 +1,1 @@
+"""From detections to matches: refinement, acceptance and competition (Amit §IX)."""

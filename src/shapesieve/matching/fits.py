@@ -1,0 +1,153 @@
+"""A fit: one shape at one refined pose, and how it lies on the image and on other fits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, inline
+from shapesieve.edges.probe import Sighting, probe
+from shapesieve.geometry import (
+    FORM_SIZE,
+    POSE_SIZE,
+    Linear,
+    X,
+    Y,
+    apply,
+    apply_to_normals,
+    inverse,
+    linear_part,
+    mean_log_scale,
+    to_octave,
+)
+from shapesieve.shapes.library import edge_type, lanes_of, outline_for, place, types_near
+from shapesieve.simd import Lanes, where
+
+FIT = np.dtype(
+    [("pose", "f8", POSE_SIZE), ("linear", "f8", 4)]
+    + [(name, "f8") for name in ("sign", "zoom", "radius")]
+    + [(name, "f8") for name in ("score", "evidence", "slope", "blur", "false_alarms", "margin")]
+    # `octave` and `outline` are those on which it is scored.
+    + [(name, "i8") for name in ("shape", "mirrored", "octave", "outline", "rival", "next", "kept")]
+)
+
+FREEDOM = np.dtype(
+    [(name, "f8", FORM_SIZE) for name in ("low", "high", "travel")] + [("variants", "f8")]
+)
+"""What a prototype may do: the limits of its form, and how far its outline moves between them."""
+
+
+class Scene(NamedTuple):
+    """The image's pyramid and the model's tables."""
+
+    pixels: np.ndarray
+    octaves: np.ndarray
+    shapes: np.ndarray
+    outlines: np.ndarray
+    blocks: np.ndarray
+    nearness: np.ndarray
+    freedoms: np.ndarray
+
+
+class Points(NamedTuple):
+    """Sixteen outline points: offsets from the anchor in full-size pixels, and unit normals."""
+
+    x: Lanes
+    y: Lanes
+    nx: Lanes
+    ny: Lanes
+    free: Lanes
+    live: Lanes
+
+
+@inline
+def linear_of(fit: Record) -> Linear:
+    return fit.linear[0], fit.linear[1], fit.linear[2], fit.linear[3]
+
+
+@helper
+def follow_pose(fit: Record, shape: Record) -> None:
+    """Bring the derived fields up to date."""
+    a, b, c, d = linear_part(fit.pose, fit.mirrored != 0)
+    fit.linear[0], fit.linear[1], fit.linear[2], fit.linear[3] = a, b, c, d
+    fit.zoom = math.sqrt(abs(a * d - b * c))
+    fit.radius = shape.radius * math.sqrt(max(a * a + c * c, b * b + d * d))
+
+
+@inline
+def outline_at(scene: Scene, fit: Record, octave: int) -> int:
+    return outline_for(scene.shapes[fit.shape], octave, mean_log_scale(fit.pose))
+
+
+@inline
+def points_of(block: Record, fit: Record) -> Points:
+    x, y, nx, ny = place(block, linear_of(fit), fit.sign)
+    return Points(x, y, nx, ny, lanes_of(block.free), lanes_of(block.live))
+
+
+@inline
+def sight(scene: Scene, fit: Record, points: Points, octave: int) -> Sighting:
+    """The image's edges at a fit's points. Offsets are in pixels of the octave."""
+    x, y = to_octave(points.x + fit.pose[X], octave), to_octave(points.y + fit.pose[Y], octave)
+    seen = probe(scene.pixels, scene.octaves[octave], x, y, points.nx, points.ny, points.free)
+    return Sighting(seen.offset, seen.slope * points.live, seen.agreement, seen.sharpness)
+
+
+@inline
+def explained(scene: Scene, by: Record, fit: Record, points: Points, distance: int) -> Lanes:
+    """Which of a fit's points lie on an edge of `by` of the same type: Amit's spread G."""
+    back = inverse(linear_of(by))
+    x, y = apply(back, points.x + (fit.pose[X] - by.pose[X]), points.y + (fit.pose[Y] - by.pose[Y]))
+    nx, ny = apply_to_normals(back, points.nx * by.sign, points.ny * by.sign)
+    near = types_near(scene.nearness, scene.outlines[by.outline], x, y) >> distance & 255
+    near = where(points.free > 0, near | near >> 4 | near << 4, near)
+    return (near >> edge_type(nx, ny) & 1) != 0
+
+
+@inline
+def separation(fit: Record, other: Record) -> float:
+    return math.sqrt((fit.pose[X] - other.pose[X]) ** 2 + (fit.pose[Y] - other.pose[Y]) ** 2)
+
+
+class Grid(NamedTuple):
+    """Fits by position. A square is as wide as the largest shape, so nine hold all overlaps."""
+
+    heads: np.ndarray
+    side: float
+    nearby: np.ndarray
+
+
+def make_grid(height: int, width: int, radius: float) -> Grid:
+    side = max(2 * radius, 16.0)
+    heads = np.full((int(height / side) + 3, int(width / side) + 3), -1, np.int32)
+    return Grid(heads, side, np.empty(256, np.int64))
+
+
+@inline
+def _square(grid: Grid, fit: Record) -> tuple[int, int]:
+    rows, columns = grid.heads.shape
+    row = min(max(int(fit.pose[Y] / grid.side), 0), rows - 3)
+    return row + 1, min(max(int(fit.pose[X] / grid.side), 0), columns - 3) + 1
+
+
+@inline
+def enter(grid: Grid, fits: np.ndarray, index: int) -> None:
+    square = _square(grid, fits[index])
+    fits[index].next, grid.heads[square] = grid.heads[square], index
+
+
+@helper
+def overlapping(grid: Grid, fits: np.ndarray, fit: Record, weakest: float) -> int:
+    """List in `grid.nearby` the fits of at least that evidence that may touch this one."""
+    row, column = _square(grid, fit)
+    count = 0
+    for square in range(9):
+        index = grid.heads[row + square // 3 - 1, column + square % 3 - 1]
+        while index >= 0 and count < len(grid.nearby):
+            other = fits[index]
+            close = separation(fit, other) < fit.radius + other.radius
+            if close and other.evidence >= weakest:
+                grid.nearby[count] = index
+                count += 1
+            index = other.next
+    return count

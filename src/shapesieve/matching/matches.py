@@ -1,0 +1,114 @@
+"""The results of a search."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, overload
+
+import numpy as np
+
+from shapesieve.geometry import ANGLE, ASPECT, SCALE, SHEAR
+from shapesieve.shapes.prototype import Prototype
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """One shape in an image. Pixel centres are at integers; x runs right and y down."""
+
+    label: str
+    x: float
+    y: float
+    """Where the template's centre, or the origin that was set for it, lands."""
+    angle: float
+    """Degrees counter-clockwise on screen, in (-180, 180]."""
+    scale: float
+    score: float
+    """The share of the outline that the image shows, from 0 to 1."""
+    false_alarms: float
+    """At most about this many matches as good would arise by chance in this image."""
+    matrix: np.ndarray
+    """The 2x3 map from template pixels to image pixels."""
+    corners: np.ndarray
+    """The template's top-left, top-right, bottom-right and bottom-left corners, as 4x2."""
+    aspect: float
+    """The scale along the template's x over `scale`."""
+    shear: float
+    """Degrees."""
+    mirrored: bool
+    inverted: bool
+    """Whether the shape's contrast is the reverse of the template's."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain Python values, ready for JSON."""
+        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+
+    def __repr__(self) -> str:
+        return (
+            f"Match({self.label!r}, x={self.x:.2f}, y={self.y:.2f}, angle={self.angle:.2f}, "
+            f"scale={self.scale:.3f}, score={self.score:.2f}, false_alarms={self.false_alarms:.1e})"
+        )
+
+
+class Matches(Sequence[Match]):
+    """Matches, best first. Index it with an integer, a slice, a mask or an array of indices.
+
+    Each field of `Match` is also a column: `matches[matches.score > 0.9].x`.
+    """
+
+    def __init__(self, fits: np.ndarray, prototypes: Sequence[Prototype], partial: bool) -> None:
+        self._fits, self._prototypes = fits, prototypes
+        self.partial = partial
+        """Whether the search ran out of time, so that some matches may be missing."""
+
+    def __len__(self) -> int:
+        return len(self._fits)
+
+    @overload
+    def __getitem__(self, index: int) -> Match: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray | Sequence[int]) -> "Matches": ...
+    def __getitem__(self, index: Any) -> "Match | Matches":
+        if isinstance(index, int | np.integer):
+            return self._rows[index]
+        return Matches(self._fits[index], self._prototypes, self.partial)
+
+    def __iter__(self) -> Iterator[Match]:
+        return iter(self._rows)
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in Match.__annotations__:
+            raise AttributeError(name)
+        return self._columns[name]
+
+    def __repr__(self) -> str:
+        return "Matches([" + "".join(f"\n    {match!r}," for match in self) + "\n" * bool(self) + "])"
+
+    @cached_property
+    def _rows(self) -> list[Match]:
+        columns = (self._columns[name] for name in Match.__annotations__)
+        plain = (list(c) if c.ndim > 1 else c.tolist() for c in columns)
+        return [Match(*row) for row in zip(*plain, strict=True)]
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        fits, pose = self._fits, self._fits["pose"]
+        own = [self._prototypes[shape] for shape in fits["shape"].tolist()]
+        landmarks = np.array([p.landmarks for p in own]).reshape(-1, 6, 2)
+        linear = fits["linear"].reshape(-1, 2, 2)
+        placed = landmarks @ linear.transpose(0, 2, 1) + pose[:, None, :2]
+        return {
+            "label": np.array([p.template.label for p in own], object),
+            "x": placed[:, 0, 0],
+            "y": placed[:, 0, 1],
+            "angle": 180 - (180 - np.degrees(pose[:, ANGLE])) % 360,
+            "scale": np.exp(pose[:, SCALE]),
+            "score": fits["score"],
+            "false_alarms": fits["false_alarms"],
+            "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
+            "corners": placed[:, 2:],
+            "aspect": np.exp(pose[:, ASPECT]),
+            "shear": np.arctan(pose[:, SHEAR]) * (180 / math.pi),
+            "mirrored": fits["mirrored"] != 0,
+            "inverted": fits["sign"] < 0,
+        }

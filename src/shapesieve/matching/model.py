@@ -1,0 +1,188 @@
+"""`Model`: shapes prepared once, to be found in any number of images."""
+
+import math
+import numbers
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapesieve.edges.operators import OPERATORS, Operator
+from shapesieve.errors import OptionError
+from shapesieve.images import ImageSource, load_grey
+from shapesieve.matching import model_file
+from shapesieve.matching.engine import Engine
+from shapesieve.matching.fits import FIT
+from shapesieve.matching.matches import Matches
+from shapesieve.matching.region import RegionSource, parse_region
+from shapesieve.matching.verify import Demands
+from shapesieve.search.poses import Polarity, PoseRange, Range
+from shapesieve.shapes.sources import Shapes, collect
+from shapesieve.shapes.template import Template
+from shapesieve.storage import FilePath
+from shapesieve.workers import Workers
+
+DEFAULT_MIN_SCORE = 0.6
+
+# The search runs at one of a few floors and `min_score` filters its results, so that a match
+# does not come and go with small changes of `min_score`.
+_SEARCH_FLOORS = DEFAULT_MIN_SCORE, 0.45, 0.3
+
+
+class Model:
+    """Known shapes and the poses in which they may appear. Make one with `build` or `load`.
+
+    A model never changes, so threads may share it.
+    """
+
+    def __init__(
+        self,
+        templates: Sequence[Template],
+        poses: PoseRange,
+        edges: Operator,
+        threads: int | None = None,
+    ) -> None:
+        self._templates, self._poses = templates, poses
+        self._engine = Engine.prepare(templates, poses, edges, _workers(threads, None))
+
+    @classmethod
+    def build(
+        cls,
+        shapes: Shapes,
+        *,
+        angle: Range | float = (-180, 180),
+        scale: Range | float = (1, 1),
+        polarity: Polarity = "same",
+        aspect: Range | float = (1, 1),
+        shear: Range | float = (0, 0),
+        mirror: bool = False,
+        edges: Operator = "gradient",
+        threads: int | None = None,
+    ) -> "Model":
+        """Prepare shapes for searching. Wider ranges cost time in proportion.
+
+        Parameters
+        ----------
+        shapes
+            A picture, a folder, a list of them, or a mapping from labels to any of those. A
+            picture is a path, bytes, an array, a PIL image or a `Shape`.
+        angle
+            Degrees counter-clockwise, from the first number to the second: `(170, -170)` is the
+            20° around a half turn.
+        scale
+            Sizes relative to the template.
+        polarity
+            `"same"` contrast as the template, `"either"` that or its inverse, or `"any"`, which
+            may flip along the outline.
+        aspect
+            The scale along the template's x over that along its y.
+        shear
+            Degrees of slant along the template's x.
+        mirror
+            Whether to look for mirror images too.
+        edges
+            `"comparison"` selects the edge operator of Amit, Geman and Fan.
+        threads
+            How many cores to use. The default is all that the process has.
+
+        Examples
+        --------
+        >>> part = np.zeros((40, 60), np.uint8)
+        >>> part[8:32, 8:20] = part[20:32, 8:52] = 200
+        >>> match = Model.build({"bracket": part}).find(np.pad(np.rot90(part), 50))[0]
+        >>> match.label, round(match.x, 1), round(match.y, 1), round(match.angle)
+        ('bracket', 69.5, 79.5, 90)
+        """
+        poses = PoseRange(angle, scale, aspect, shear, mirror, polarity)  # type: ignore[arg-type]
+        if edges not in OPERATORS:
+            raise OptionError(f"edges must be 'gradient' or 'comparison', not {edges!r}")
+        return cls(collect(shapes), poses, edges, threads)
+
+    @classmethod
+    def load(cls, path: FilePath, *, threads: int | None = None) -> "Model":
+        """Open a file that `save` wrote."""
+        return cls(*model_file.load(path), threads)
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to one file. If that fails, an existing file is left as it was."""
+        model_file.save(path, self._templates, self._poses, self._engine.operator)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(template.label for template in self._templates))
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.labels)} classes, {self._poses}>"
+
+    def find(
+        self,
+        image: ImageSource,
+        *,
+        min_score: float | None = None,
+        false_alarms: float = 0.01,
+        max_matches: int | None = None,
+        region: RegionSource | None = None,
+        timeout: float | None = None,
+        threads: int | None = None,
+        exhaustive: bool = False,
+    ) -> Matches:
+        """Find the shapes in an image, best first.
+
+        Parameters
+        ----------
+        image
+            A path, bytes, a grey, RGB or RGBA array, or a PIL image.
+        min_score
+            The share of an outline that must show; 0.6 by default. Lowering it finds shapes that
+            are more hidden, and takes longer.
+        false_alarms
+            How many chance matches an image may have, on average.
+        max_matches
+            Keep only this many of the best.
+        region
+            `(x, y, w, h)` or a mask, inside which a match's `(x, y)` must lie.
+        timeout
+            Seconds after which to return what has been found, with `partial` set.
+        threads
+            How many cores to use. The default is all that the process has.
+        exhaustive
+            Test every finest bin at every position. It is the slow reference for the search.
+        """
+        min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
+        _check("min_score", min_score, numbers.Real, 0, 1)
+        _check("false_alarms", false_alarms, numbers.Real, 0, math.inf)
+        if max_matches is not None:
+            _check("max_matches", max_matches, numbers.Integral, 0, math.inf)
+        workers, engine, grey = _workers(threads, timeout), self._engine, load_grey(image)
+        floor = next((f for f in _SEARCH_FLOORS if f <= min_score), _SEARCH_FLOORS[-1])
+
+        if region is None:
+            demands = Demands(floor, float(false_alarms), float(grey.size))
+            fits = engine.run(grey, demands, exhaustive, workers)
+        else:
+            wanted = parse_region(region, *grey.shape)
+            fits = np.empty(0, FIT)
+            if wanted.area:
+                rows, columns = wanted.surroundings(engine.reach, 1 << engine.depth)
+                demands = Demands(floor, float(false_alarms), float(wanted.area))
+                fits = engine.run(grey[rows, columns], demands, exhaustive, workers)
+                fits["pose"][:, :2] += columns.start, rows.start
+                found = Matches(fits, engine.prototypes, False)
+                fits = fits[wanted.holds(found.x, found.y)]
+        scores = fits["score"]
+        order = np.lexsort((-fits["evidence"], -scores))[: np.count_nonzero(scores >= min_score)]
+        return Matches(fits.take(order[:max_matches]), engine.prototypes, workers.timed_out)
+
+
+def _workers(threads: int | None, timeout: float | None) -> Workers:
+    if threads is not None:
+        _check("threads", threads, numbers.Integral, 1, math.inf)
+    if timeout is not None:
+        _check("timeout", timeout, numbers.Real, 0, math.inf)
+    return Workers(threads, timeout)
+
+
+def _check(name: str, value: float, kind: type, least: float, most: float) -> None:
+    if not (isinstance(value, kind) and least <= value <= most):
+        noun = "a whole number" if kind is numbers.Integral else "a number"
+        span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+        raise OptionError(f"{name} must be {noun} {span}, not {value!r}")

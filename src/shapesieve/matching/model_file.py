@@ -1,0 +1,61 @@
+"""The model file. It holds the templates and the options; loading prepares the search anew.
+
+No table that a kernel indexes comes from a file, and the search can change between releases.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from shapesieve.edges.operators import OPERATORS, Operator
+from shapesieve.search.poses import PoseRange
+from shapesieve.shapes.template import Template
+from shapesieve.storage import FilePath, reading_archive, write_archive
+
+VERSION = 1
+
+_LAYERS = "grey", "alpha", "mask"
+
+
+def save(path: FilePath, templates: Sequence[Template], poses: PoseRange, edges: Operator) -> None:
+    entries, pixels = [], []
+    for template in templates:
+        layers = [name for name in _LAYERS if getattr(template, name) is not None]
+        pixels += [getattr(template, name).astype(np.uint8).ravel() for name in layers]
+        entries.append(
+            {
+                "label": template.label,
+                "size": template.grey.shape[::-1],
+                "origin": template.origin,
+                "layers": layers,
+            }
+        )
+    header = {"poses": asdict(poses), "edges": edges, "templates": entries}
+    write_archive(path, "model", VERSION, header, {"pixels": np.concatenate(pixels)})
+
+
+def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator]:
+    with reading_archive(path, "model", VERSION) as (header, arrays):
+        pixels = arrays["pixels"].astype(np.uint8, casting="no")
+        templates = []
+        for entry in header["templates"]:
+            template, pixels = _take_template(entry, pixels, path)
+            templates.append(template)
+        if len(pixels) or not templates or header["edges"] not in OPERATORS:
+            raise ValueError("its header does not describe its contents")
+        return templates, PoseRange(**header["poses"]), header["edges"]
+
+
+def _take_template(
+    entry: dict[str, Any], pixels: np.ndarray, path: FilePath
+) -> tuple[Template, np.ndarray]:
+    (width, height), (x, y), label = entry["size"], entry["origin"], str(entry["label"])
+    size = len(entry["layers"]) * height * width
+    planes = pixels[:size].reshape(len(entry["layers"]), height, width)
+    layers = dict(zip(entry["layers"], planes, strict=True))
+    mask = layers["mask"] != 0 if "mask" in layers else None
+    name = f"{path}: shape {label!r}"
+    template = Template(label, layers["grey"], layers.get("alpha"), mask, (float(x), float(y)), name)
+    return template, pixels[size:]

@@ -1,0 +1,209 @@
+"""Turn detections into accepted fits, the most promising first.
+
+A detection that lies on the edges of a fit that it could not beat is never refined.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.edges.probe import LANES
+from shapesieve.geometry import ANGLE, FORM_SIZE, X, Y, wrap
+from shapesieve.matching.evidence import (
+    SIGHTINGS_SIZE,
+    false_alarms,
+    log_likelihood_ratio,
+    measure,
+)
+from shapesieve.matching.fits import (
+    FIT,
+    Grid,
+    Scene,
+    enter,
+    explained,
+    follow_pose,
+    outline_at,
+    overlapping,
+    points_of,
+    separation,
+)
+from shapesieve.matching.refine import WORKSPACE, refine
+from shapesieve.shapes.library import AROUND
+from shapesieve.simd import splat, total, where
+from shapesieve.workers import Workers
+
+_OCTAVES_BELOW_TOP = 2  # a shape is scored where it is about 50 to 100 pixels in radius
+_BLURRED = 1.8  # times softer than the template: score it an octave up
+_DETECTIONS_PER_CALL = 4096
+
+
+class Demands(NamedTuple):
+    min_score: float
+    false_alarms: float
+    area: float
+    """How many positions were searched."""
+
+
+def verify(
+    scene: Scene,
+    cells: np.ndarray,
+    detections: np.ndarray,
+    demands: Demands,
+    grid: Grid,
+    workers: Workers,
+) -> np.ndarray:
+    """The fits that meet the demands, before they compete."""
+    promise = np.empty(len(detections), np.float32)
+    heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
+    _rate_peaks(scene.shapes, cells, detections, heads, np.empty(len(promise), np.int32), promise)
+    order = np.argsort(promise)[::-1][: np.count_nonzero(promise > -np.inf)].copy()
+    scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
+    fits, count = np.empty(min(len(order), _DETECTIONS_PER_CALL), FIT), 0
+    for start in range(0, len(order), _DETECTIONS_PER_CALL):
+        if start and workers.out_of_time():
+            break
+        part = order[start : start + _DETECTIONS_PER_CALL]
+        if count + len(part) > len(fits):
+            fits = np.resize(fits, 2 * (count + len(part)))
+        count = _verify(scene, cells, detections, promise, part, demands, grid, *scratch, fits, count)
+    return fits[:count]
+
+
+@inline
+def _slot(cell: Record, column: int, row: int, size: int) -> int:
+    return (cell.shape * 83492791 + column * 73856093 + row * 19349663) & (size - 1)
+
+
+@kernel
+def _rate_peaks(
+    shapes: np.ndarray,
+    cells: np.ndarray,
+    detections: np.ndarray,
+    heads: np.ndarray,
+    links: np.ndarray,
+    promise: np.ndarray,
+) -> None:
+    """Give each detection the evidence it may reach, or -inf if a neighbour in pose is better."""
+    for index in range(len(detections)):
+        here = detections[index]
+        cell = cells[here.cell]
+        length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)
+        promise[index] = log_likelihood_ratio(length, here.share)
+        step = 1.01 * (1 << cell.octave)
+        x, y = here.x / (2 * step) + 1024, here.y / (2 * step) + 1024
+        for square in range(4):
+            column, row = int(x + (square & 1) - 0.5), int(y + (square >> 1) - 0.5)
+            other = heads[_slot(cell, column, row, len(heads))]
+            while other >= 0:
+                there = detections[other]
+                near = abs(here.x - there.x) <= step and abs(here.y - there.y) <= step
+                if near and _adjacent(cell, cells[there.cell]):
+                    promise[other if here.share > there.share else index] = -np.inf
+                other = links[other]
+        slot = _slot(cell, int(x), int(y), len(heads))
+        links[index], heads[slot] = heads[slot], index
+
+
+@inline
+def _adjacent(cell: Record, other: Record) -> bool:
+    same = cell.shape == other.shape and cell.sign == other.sign and cell.mirrored == other.mirrored
+    for k in range(FORM_SIZE):
+        same &= abs(cell.form[k] - other.form[k]) <= 4.1 * cell.half[k]
+    return same
+
+
+@kernel
+def _verify(
+    scene: Scene,
+    cells: np.ndarray,
+    detections: np.ndarray,
+    promise: np.ndarray,
+    order: np.ndarray,
+    demands: Demands,
+    grid: Grid,
+    workspace: np.ndarray,
+    sightings: np.ndarray,
+    fits: np.ndarray,
+    count: int,
+) -> int:
+    for index in order:
+        detection, fit = detections[index], fits[count]
+        cell = cells[detection.cell]
+        fit.shape, fit.sign, fit.mirrored, fit.rival = cell.shape, cell.sign, cell.mirrored, -1
+        fit.pose[X], fit.pose[Y] = detection.x, detection.y
+        for k in range(FORM_SIZE):
+            fit.pose[ANGLE + k] = cell.form[k]
+        follow_pose(fit, scene.shapes[fit.shape])
+        stronger = grid.nearby[: overlapping(grid, fits, fit, promise[index])]
+        start = max(0, cell.octave - 1)
+        if len(stronger) and _outdone(scene, fits, stronger, fit, start, detection.share):
+            continue
+        if not _settle(scene, workspace[0], fit, start, demands.min_score):
+            continue
+        if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit, -np.inf)], fit, start):
+            continue
+        _score(scene, workspace[0], sightings, fit, start, cell.octave)
+        if fit.score < demands.min_score:
+            continue
+        fit.false_alarms = false_alarms(scene, sightings, fit, demands.area)
+        if fit.false_alarms <= demands.false_alarms:
+            enter(grid, fits, count)
+            count += 1
+    return count
+
+
+@helper
+def _outdone(
+    scene: Scene, fits: np.ndarray, stronger: np.ndarray, fit: Record, octave: int, share: float
+) -> bool:
+    """Whether stronger fits account for what a detection saw."""
+    outline = scene.outlines[outline_at(scene, fit, octave)]
+    live = taken = splat(0, np.float32, LANES)
+    for index in range(min(2, outline.blocks)):
+        points = points_of(scene.blocks[outline.first + index], fit)
+        covered = points.live < 0
+        for other in stronger:
+            covered |= explained(scene, fits[other], fit, points, AROUND)
+        live, taken = live + points.live, taken + where(covered, points.live, 0)
+    return share - total(taken) / total(live) < 0.25
+
+
+@helper
+def _settle(scene: Scene, work: Record, fit: Record, octave: int, min_score: float) -> bool:
+    """Refine on the detection's octave, giving up early where too few edges turn up."""
+    share, _, moved = refine(scene, work, fit, octave, 3, 1.6, 2)
+    if share < min_score - 0.2:
+        return False
+    for _ in range(3):
+        share, _, moved = refine(scene, work, fit, octave, 4, 1.0, 2)
+        if moved < 0.4 or share < min_score - 0.1:
+            break
+    return share >= min_score - 0.1
+
+
+@inline
+def _repeats(fits: np.ndarray, nearby: np.ndarray, fit: Record, octave: int) -> bool:
+    """Whether refinement has led to a fit that is already there."""
+    for index in nearby:
+        other = fits[index]
+        if other.shape == fit.shape and other.sign == fit.sign and other.mirrored == fit.mirrored:
+            distance = separation(fit, other)
+            for k in range(ANGLE, ANGLE + FORM_SIZE):
+                distance += abs(wrap(fit.pose[k] - other.pose[k])) * fit.radius
+            if distance < 0.7 * (1 << octave):
+                return True
+    return False
+
+
+@inline
+def _score(scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int) -> None:
+    octave = max(0, top - _OCTAVES_BELOW_TOP)
+    if octave < start:
+        refine(scene, work, fit, octave, 8, 1.2, 2)
+    measure(scene, sightings, fit, octave)
+    while fit.blur > _BLURRED and fit.score < 0.95 and octave < top:
+        octave += 1
+        refine(scene, work, fit, octave, 8, 1.0, 2)
+        measure(scene, sightings, fit, octave)

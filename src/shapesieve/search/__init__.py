@@ -1,0 +1,1 @@
+"""Bins of classes and poses, their tests, and the coarse-to-fine walk (Amit §VI-VIII)."""

@@ -1,0 +1,56 @@
+"""The tables that describe a hierarchy of bins and their tests."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.edges.spreading import LayerPlan
+
+MAX_FEATURES = 64
+FREE = 8
+"""Planes 0 to 7 are the edge types. Plane `FREE + t` is type `t` in either polarity."""
+
+FEATURE = np.dtype([("dx", "i2"), ("dy", "i2"), ("plane", "i2")])
+
+BIN = np.dtype(
+    [
+        # The set of (class, pose) that it stands for: a range of `Hierarchy.members`.
+        ("first_member", "i4"),
+        ("members", "i4"),
+        ("first_child", "i4"),
+        ("children", "i4"),
+        # It covers `width` x `width` positions, in pixels of its octave.
+        ("octave", "i1"),
+        ("width", "i1"),
+        # Its test counts spread edges in one layer. A test with no features passes everything.
+        ("spread", "i1"),
+        ("features", "i1"),
+        ("layer", "i2"),
+        ("reach", "i2"),
+        ("first_feature", "i8"),
+        # The lowest count over the sampled poses of a whole shape.
+        ("lowest_count", "f8"),
+    ]
+)
+
+
+class Scan(NamedTuple):
+    """The top bins that share a layer, and so a lattice."""
+
+    layer: int
+    roots: np.ndarray
+    reach: int
+    """The largest offset of a feature, in pixels."""
+    overhang: int
+    """Lattice steps beyond the frame, for shapes that are partly outside it."""
+    planes: int
+
+
+class Hierarchy(NamedTuple):
+    bins: np.ndarray
+    features: np.ndarray
+    members: np.ndarray
+    """Indices into `cells`."""
+    cells: np.ndarray
+    scans: list[Scan]
+    layers: list[LayerPlan]

@@ -1,0 +1,142 @@
+"""Run a top test at 512 lattice positions at once, with one bit for each.
+
+The lattice has a step of two pixels. A tile of it is cut into eight bands, which share each byte
+of a bit plane, so that a feature's offset in the image is a whole number of bytes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, inline
+from shapesieve.search.bins import FREE, MAX_FEATURES
+from shapesieve.simd import Lanes, convert, load, reinterpret, splat, store
+
+BANDS = 8
+VECTOR, _TWO_VECTORS = 64, 128
+GROUP = 8
+"""Features are counted this many at a time."""
+
+
+class Tile(NamedTuple):
+    """A part of the lattice, and the layout of its bit planes. All units are lattice steps."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+    band: int
+    halo: int
+    pitch: int
+    plane_size: int
+    planes: int
+
+    @property
+    def size(self) -> int:
+        """Each plane comes in four phases of the lattice. One more, of zeros, pads the tests."""
+        return (4 * self.planes + 1) * self.plane_size
+
+
+def make_tile(left: int, top: int, width: int, height: int, reach: int, planes: int) -> Tile:
+    band, halo = -(-height // BANDS), (reach + 1) // 2
+    pitch = width + 2 * halo
+    plane_size = (band + 2 * halo) * pitch + VECTOR
+    return Tile(left, top, width, height, band, halo, pitch, plane_size, planes)
+
+
+@inline
+def _swap_bits(low: Lanes, high: Lanes, distance: int, mask: int) -> tuple[Lanes, Lanes]:
+    moved = ((low >> distance) ^ high) & (mask * 0x0101010101010101)
+    return low ^ (moved << distance), high ^ moved
+
+
+@inline
+def _band_row(cells: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
+    """Every second pixel of a row, or zeros for a row outside the image."""
+    at = layer.origin + (y if 0 <= y < layer.height else -2) * layer.stride + x
+    pairs = reinterpret(load(cells, at, _TWO_VECTORS), np.uint16)
+    return reinterpret(convert(pairs, np.uint8), np.uint64)
+
+
+@helper
+def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray) -> None:
+    """Transpose a layer's bytes of eight types into bytes of eight bands."""
+    jump, gap = 2 * tile.band, 4 * tile.plane_size
+    for row in range(2 * (tile.band + 2 * tile.halo)):
+        y = 2 * (tile.top - tile.halo) + row
+        for odd in range(2):
+            start = (2 * (row & 1) + odd) * tile.plane_size + (row >> 1) * tile.pitch
+            for column in range(0, tile.pitch, VECTOR):
+                x, at = 2 * (tile.left - tile.halo + column) + odd, start + column
+                r0, r1 = _band_row(cells, layer, x, y), _band_row(cells, layer, x, y + jump)
+                r2 = _band_row(cells, layer, x, y + 2 * jump)
+                r3 = _band_row(cells, layer, x, y + 3 * jump)
+                r4 = _band_row(cells, layer, x, y + 4 * jump)
+                r5 = _band_row(cells, layer, x, y + 5 * jump)
+                r6 = _band_row(cells, layer, x, y + 6 * jump)
+                r7 = _band_row(cells, layer, x, y + 7 * jump)
+                (r0, r1), (r2, r3) = _swap_bits(r0, r1, 1, 0x55), _swap_bits(r2, r3, 1, 0x55)
+                (r4, r5), (r6, r7) = _swap_bits(r4, r5, 1, 0x55), _swap_bits(r6, r7, 1, 0x55)
+                (r0, r2), (r1, r3) = _swap_bits(r0, r2, 2, 0x33), _swap_bits(r1, r3, 2, 0x33)
+                (r4, r6), (r5, r7) = _swap_bits(r4, r6, 2, 0x33), _swap_bits(r5, r7, 2, 0x33)
+                pairs = (r0, r4), (r1, r5), (r2, r6), (r3, r7)
+                for kind in range(4):
+                    rising, falling = _swap_bits(pairs[kind][0], pairs[kind][1], 4, 0x0F)
+                    store(planes, at + kind * gap, reinterpret(rising, np.uint8))
+                    store(planes, at + (kind + 4) * gap, reinterpret(falling, np.uint8))
+                    if tile.planes > FREE:
+                        either = reinterpret(rising | falling, np.uint8)
+                        store(planes, at + (FREE + kind) * gap, either)
+    for at in range(tile.planes * gap, tile.planes * gap + tile.plane_size):
+        planes[at] = 0
+
+
+@helper
+def locate_features(features: np.ndarray, tile: Tile, offsets: np.ndarray) -> int:
+    """Write where each feature's bits start, padded to whole groups, and return how many."""
+    padded = -(-len(features) // GROUP) * GROUP
+    for index in range(len(features)):
+        dx, dy, plane = features[index].dx, features[index].dy, features[index].plane
+        start = (4 * plane + 2 * (dy & 1) + (dx & 1)) * tile.plane_size
+        offsets[index] = start + ((dy >> 1) + tile.halo) * tile.pitch + (dx >> 1) + tile.halo
+    for index in range(len(features), padded):
+        offsets[index] = 4 * tile.planes * tile.plane_size
+    return padded
+
+
+@inline
+def _add(a: Lanes, b: Lanes, c: Lanes) -> tuple[Lanes, Lanes]:
+    """A full adder in every bit: the sum and the carry."""
+    return a ^ b ^ c, (a & b) | (c & (a ^ b))
+
+
+@inline
+def _add_pair(ones: Lanes, planes: np.ndarray, at: int, offsets: np.ndarray, index: int) -> Lanes:
+    first, second = offsets[np.uint64(index)], offsets[np.uint64(index + 1)]
+    return _add(ones, load(planes, at + first, VECTOR), load(planes, at + second, VECTOR))
+
+
+@inline
+def _digit(number: int, place: int) -> Lanes:
+    return splat(-(number >> place & 1), np.uint8, VECTOR)
+
+
+@inline
+def passing(planes: np.ndarray, at: int, offsets: np.ndarray, count: int, threshold: int) -> Lanes:
+    """The positions, as bits of 64 bytes, where at least `threshold` features fire."""
+    start = MAX_FEATURES - threshold  # so that reaching the threshold carries into the top digit
+    ones, twos, fours = _digit(start, 0), _digit(start, 1), _digit(start, 2)
+    eights, sixteens, thirty_twos = _digit(start, 3), _digit(start, 4), _digit(start, 5)
+    passed = _digit(start, 6)
+    for index in range(0, count, GROUP):
+        ones, first = _add_pair(ones, planes, at, offsets, index)
+        ones, second = _add_pair(ones, planes, at, offsets, index + 2)
+        twos, early = _add(twos, first, second)
+        ones, first = _add_pair(ones, planes, at, offsets, index + 4)
+        ones, second = _add_pair(ones, planes, at, offsets, index + 6)
+        twos, late = _add(twos, first, second)
+        fours, carry = _add(fours, early, late)
+        eights, carry = eights ^ carry, eights & carry
+        sixteens, carry = sixteens ^ carry, sixteens & carry
+        thirty_twos, passed = thirty_twos ^ carry, passed | (thirty_twos & carry)
+    return passed

@@ -1,0 +1,238 @@
+"""Learn each bin's test from the outlines at poses sampled from the bin (Amit §VII)."""
+
+import math
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.edges.operators import STEP_X, STEP_Y
+from shapesieve.edges.probe import LANES
+from shapesieve.edges.spreading import SPREADS, strip
+from shapesieve.geometry import (
+    ANGLE,
+    FORM_SIZE,
+    POSE_SIZE,
+    apply,
+    linear_part,
+    mean_log_scale,
+)
+from shapesieve.search.bins import FEATURE, FREE, MAX_FEATURES
+from shapesieve.shapes.library import Library, edge_type, lanes_of, outline_for, place
+from shapesieve.simd import Lanes, bits, count_ones, sqrt, store
+from shapesieve.workers import Workers
+
+MAX_MEMBERS = 8
+
+_CANDIDATES = 8 * LANES
+_LIKELY = 0.75  # the paper's rho: the share of the sampled poses on which a feature must fire
+_ENOUGH = 0.85  # of the likely features that the widest spread gives
+_FEWEST = 4
+_AGREEMENT = 0.83  # a little inside what the operator accepts, for noise
+_EDGE_NOISE_PX = 0.25
+_BINS_PER_TASK = 4096
+
+# Sixteen poses that reach every side of the bin: rows for x, y, the form, and edge noise.
+_LEVELS = np.array([-1, -1 / 3, 1 / 3, 1])
+_SAMPLES = _LEVELS[
+    [
+        [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3],
+        [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3],
+        [0, 1, 2, 3, 1, 0, 3, 2, 2, 3, 0, 1, 3, 2, 1, 0],
+        [0, 2, 3, 1, 1, 3, 2, 0, 2, 0, 1, 3, 3, 1, 0, 2],
+        [0, 3, 1, 2, 1, 2, 0, 3, 2, 1, 3, 0, 3, 0, 2, 1],
+        [2, 1, 0, 3, 3, 0, 1, 2, 0, 3, 2, 1, 1, 2, 3, 0],
+        [1, 3, 0, 2, 0, 2, 1, 3, 3, 1, 2, 0, 2, 0, 3, 1],
+    ]
+].astype(np.float32)
+
+_MEMBER = np.dtype(
+    [(name, "f4", LANES) for name in ("a", "b", "c", "d", "x", "y")]
+    + [("outline", "i8"), ("sign", "f8"), ("linear", "f8", 4), ("counts", "i8", LANES)]
+)
+_POINT = np.dtype([("x", "f4", _CANDIDATES), ("y", "f4", _CANDIDATES), ("type", "i4", _CANDIDATES)])
+_TRIAL = np.dtype(
+    [("dx", "i8"), ("dy", "i8"), ("plane", "i8"), ("likely", "i8"), ("hits", "i8", MAX_MEMBERS)]
+)
+
+
+def learn_tests(
+    bins: np.ndarray,
+    members: np.ndarray,
+    cells: np.ndarray,
+    library: Library,
+    lag: float,
+    workers: Workers,
+) -> np.ndarray:
+    """Fill in the bins' tests, and return their features.
+
+    On entry a bin's `features` is how many it may have.
+    """
+    ends = np.cumsum(bins["features"], dtype=np.int64)
+    bins["first_feature"] = ends - bins["features"]
+    features = np.zeros(ends[-1] if len(ends) else 0, FEATURE)
+
+    def learn(start: int) -> None:
+        scratch = (
+            np.zeros(MAX_MEMBERS, _MEMBER),
+            np.zeros(MAX_MEMBERS, _POINT),
+            np.zeros((len(SPREADS), _CANDIDATES), _TRIAL),
+            np.zeros(POSE_SIZE),
+        )
+        _learn(bins[start : start + _BINS_PER_TASK], members, cells, library, features, lag, *scratch)
+
+    workers.map(learn, range(0, len(bins), _BINS_PER_TASK))
+    return features
+
+
+@kernel
+def _learn(
+    bins: np.ndarray,
+    members: np.ndarray,
+    cells: np.ndarray,
+    library: Library,
+    features: np.ndarray,
+    lag: float,
+    sampled: np.ndarray,
+    points: np.ndarray,
+    trials: np.ndarray,
+    pose: np.ndarray,
+) -> None:
+    for index in range(len(bins)):
+        bin_ = bins[index]
+        for member in range(bin_.members):
+            cell = cells[members[bin_.first_member + member]]
+            _sample_poses(bin_, cell, library, sampled[member], points[member], pose)
+        chosen = len(SPREADS) - 1
+        widest = _try_spread(bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag)
+        for narrow in range(chosen):
+            likely = _try_spread(bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag)
+            if likely >= _ENOUGH * widest:
+                chosen = narrow
+                break
+        bin_.spread = SPREADS[chosen]
+        _choose_disjoint(bin_, trials[chosen], sampled, features)
+
+
+@helper
+def _sample_poses(
+    bin_: Record, cell: Record, library: Library, member: Record, points: Record, pose: np.ndarray
+) -> None:
+    """Store a member's sampled maps, and its first points at the central pose."""
+    zoom, slack = 1 / (1 << bin_.octave), bin_.width / 2
+    for lane in range(LANES + 1):  # the last round is the centre
+        for k in range(FORM_SIZE):
+            step = _SAMPLES[ANGLE + k, lane] if lane < LANES else 0.0
+            pose[ANGLE + k] = cell.form[k] + step * cell.half[k]
+        a, b, c, d = linear_part(pose, cell.mirrored)
+        linear = a * zoom, b * zoom, c * zoom, d * zoom
+        if lane < LANES:
+            member.a[lane], member.b[lane], member.c[lane], member.d[lane] = linear
+            member.x[lane] = slack - 0.5 + slack * _SAMPLES[0, lane]
+            member.y[lane] = slack - 0.5 + slack * _SAMPLES[1, lane]
+    member.outline = outline_for(library.shapes[cell.shape], bin_.octave, mean_log_scale(pose))
+    member.sign = -cell.sign if cell.mirrored else cell.sign  # a mirror reverses the tangent
+    outline = library.outlines[member.outline]
+    for block in range(min(outline.blocks, _CANDIDATES // LANES)):
+        x, y, nx, ny = place(library.blocks[outline.first + block], linear, float(cell.sign))
+        store(points.x, block * LANES, x + (slack - 0.5))
+        store(points.y, block * LANES, y + (slack - 0.5))
+        store(points.type, block * LANES, edge_type(nx, ny))
+
+
+@helper
+def _try_spread(
+    bin_: Record,
+    spread: int,
+    library: Library,
+    sampled: np.ndarray,
+    points: np.ndarray,
+    trials: np.ndarray,
+    lag: float,
+) -> int:
+    """Centre a strip on each candidate point, and count those that are likely for the bin."""
+    outline, likely = library.outlines[sampled[0].outline], 0
+    for index in range(_CANDIDATES):
+        trial = trials[index]
+        trial.likely = 0
+        if index >= outline.blocks * LANES:
+            continue
+        block, lane = library.blocks[outline.first + index // LANES], index % LANES
+        if not block.live[lane]:
+            continue
+        kind = points[0].type[index]
+        first, last = strip(spread, kind & 3)
+        middle = (first + last) / 2 + lag
+        trial.dx = round(points[0].x[index] - middle * STEP_X[kind & 3])
+        trial.dy = round(points[0].y[index] - middle * STEP_Y[kind & 3])
+        trial.plane = FREE + (kind & 3) if block.free[lane] else kind
+        trial.hits[0] = bits(_fires(trial, first + lag, last + lag, sampled[0], block, lane))
+        trial.likely = count_ones(trial.hits[0]) >= _LIKELY * LANES
+        likely += trial.likely
+    return likely
+
+
+@inline
+def _fires(
+    trial: Record, first: float, last: float, member: Record, block: Record, lane: int
+) -> Lanes:
+    """The sampled poses at which a point's straight piece of edge crosses the strip."""
+    linear = lanes_of(member.a), lanes_of(member.b), lanes_of(member.c), lanes_of(member.d)
+    x, y = apply(linear, block.x[lane], block.y[lane])
+    x, y = x + lanes_of(member.x) - trial.dx, y + lanes_of(member.y) - trial.dy
+    tx, ty = apply(linear, -block.ny[lane], block.nx[lane])
+    squared = tx * tx + ty * ty
+    step_x, step_y = STEP_X[trial.plane & 3], STEP_Y[trial.plane & 3]
+    facing = ty * step_x - tx * step_y
+    steps = (x * ty - y * tx) / facing
+    slide = ((steps * step_x - x) * tx + (steps * step_y - y) * ty) / squared
+    step_length = math.hypot(step_x, step_y)
+    steps += lanes_of(_SAMPLES[-1]) * (_EDGE_NOISE_PX / step_length)
+    agreement = facing / sqrt(squared) * (member.sign / step_length)
+    if trial.plane >= FREE:
+        agreement = sqrt(agreement * agreement)
+    elif trial.plane >= 4:
+        agreement = 0 - agreement
+    crosses = (steps >= first - 0.5) & (steps <= last + 0.5) & (agreement > _AGREEMENT)
+    return crosses & (slide <= block.ahead[lane]) & (slide >= -block.behind[lane])
+
+
+@helper
+def _choose_disjoint(
+    bin_: Record, trials: np.ndarray, sampled: np.ndarray, features: np.ndarray
+) -> None:
+    """Keep likely features whose strips share no pixel, and find the count that misses nothing."""
+    for member in range(bin_.members):
+        for lane in range(LANES):
+            sampled[member].counts[lane] = 0
+    start, count, reach = bin_.first_feature, 0, 0
+    for index in range(_CANDIDATES):
+        trial = trials[index]
+        if count == min(bin_.features, MAX_FEATURES):
+            break
+        if not trial.likely or _overlaps(trial, bin_.spread, features[start : start + count]):
+            continue
+        feature = features[start + count]
+        feature.dx, feature.dy, feature.plane = trial.dx, trial.dy, trial.plane
+        count, reach = count + 1, max(reach, abs(trial.dx), abs(trial.dy))
+        for member in range(bin_.members):
+            for lane in range(LANES):
+                sampled[member].counts[lane] += trial.hits[member] >> lane & 1
+    lowest = count
+    for member in range(bin_.members):
+        for lane in range(LANES):
+            lowest = min(lowest, sampled[member].counts[lane])
+    if count < _FEWEST:  # too mixed for a test
+        count = lowest = 0
+    bin_.features, bin_.lowest_count, bin_.reach = count, lowest, reach
+
+
+@inline
+def _overlaps(trial: Record, spread: int, chosen: np.ndarray) -> bool:
+    direction = trial.plane & 3
+    first, last = strip(spread, direction)
+    clash = False
+    for index in range(len(chosen)):
+        dx, dy = chosen[index].dx - trial.dx, chosen[index].dy - trial.dy
+        in_line = dx * STEP_Y[direction] == dy * STEP_X[direction]
+        clash |= (chosen[index].plane == trial.plane) & in_line & (max(abs(dx), abs(dy)) <= last - first)
+    return clash

@@ -1,0 +1,150 @@
+"""The poses that a user allows, cut into cells of about one pixel's movement."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from shapesieve.errors import OptionError
+from shapesieve.geometry import FORM_SIZE
+from shapesieve.shapes.prototype import Prototype
+from shapesieve.shapes.symmetry import ROUND
+
+Polarity = Literal["same", "either", "any"]
+Range = tuple[float, float]
+
+MAX_CELLS = 1_000_000
+
+CELL = np.dtype(
+    [("shape", "i4"), ("octave", "i2"), ("sign", "i1"), ("mirrored", "?")]
+    + [("form", "f4", FORM_SIZE), ("half", "f4", FORM_SIZE)]
+)
+"""A box of forms of one prototype, about `form`. `octave` is where its search starts."""
+
+_LIMITS = {"scale": (0.05, 20.0), "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
+_MOVEMENT_PX = 0.9  # of the outline, between a cell's centre and its side
+_WIDEST_HALF = math.radians(9)  # beyond this an edge leaves its type
+
+
+@dataclass(frozen=True)
+class PoseRange:
+    """The options of `Model.build`, checked."""
+
+    angle: Range = (-180.0, 180.0)
+    scale: Range = (1.0, 1.0)
+    aspect: Range = (1.0, 1.0)
+    shear: Range = (0.0, 0.0)
+    mirror: bool = False
+    polarity: Polarity = "same"
+
+    def __post_init__(self) -> None:
+        for name in "angle", *_LIMITS:
+            object.__setattr__(self, name, _checked_range(name, getattr(self, name)))
+        object.__setattr__(self, "mirror", bool(self.mirror))
+        if self.polarity not in get_args(Polarity):
+            raise OptionError(f"polarity must be 'same', 'either' or 'any', not {self.polarity!r}")
+
+    @property
+    def limits(self) -> np.ndarray:
+        """The lowest and the highest form, as two rows."""
+        start, end = self.angle
+        span = min(end - start, 360) if end >= start else (end - start) % 360
+        start = -180 if span == 360 else start - 360 * round((start + span / 2) / 360)
+        angles, slants = np.radians([[start, start + span], self.shear])
+        return np.column_stack([angles, np.log(self.scale), np.log(self.aspect), np.tan(slants)])
+
+    @property
+    def rigid_or_scaled(self) -> bool:
+        return self.aspect == (1, 1) and self.shear == (0, 0)
+
+
+def _checked_range(name: str, value: object) -> Range:
+    try:
+        low, high = map(float, np.broadcast_to(np.asarray(value, float), 2))
+    except (TypeError, ValueError):
+        raise OptionError(f"{name} must be a number or (low, high), not {value!r}") from None
+    if not (math.isfinite(low) and math.isfinite(high)):
+        raise OptionError(f"{name} must be finite, not {value!r}")
+    if name in _LIMITS and not _LIMITS[name][0] <= low <= high <= _LIMITS[name][1]:
+        least, most = _LIMITS[name]
+        raise OptionError(f"{name} must be (low, high) within {least:g} to {most:g}, not {value!r}")
+    return low, high
+
+
+class PoseGrid(NamedTuple):
+    cells: np.ndarray
+    limits: np.ndarray
+    """The forms between which refinement may move."""
+    levers: np.ndarray
+    """Template pixels that the outline moves for a unit change of each number of the form."""
+
+
+def pose_grid(prototype: Prototype, shape: int, poses: PoseRange, symmetry: int) -> PoseGrid:
+    """Cover the range with cells, leaving out the turns that the symmetry repeats."""
+    limits = poses.limits
+    searched = limits.copy()
+    if poses.rigid_or_scaled and symmetry != 1:
+        low, high = limits[:, 0]
+        width = 0 if symmetry == ROUND else min(math.tau / symmetry, high - low)
+        start = min(max(-width / 2, low), high - width)
+        searched[:, 0] = start, start + width
+    if np.ptp(searched[:, 0]) == 0:
+        limits[:, 0] = searched[:, 0]
+    elif np.ptp(limits[:, 0]) > math.tau - 1e-9:
+        limits[:, 0] = -np.inf, np.inf
+
+    levers = _levers(prototype)
+    signs = (1, -1) if poses.polarity == "either" else (1,)
+    variants = list(itertools.product(signs, (False, True) if poses.mirror else (False,)))
+    pieces = []
+    for octave, box in _by_octave(prototype, searched):
+        zoom = math.exp(box[1, 1] + max(0, box[1, 2])) / 2**octave
+        ranged = np.count_nonzero(np.ptp(box, axis=0))
+        # Movements from several ranges add up, but seldom all at one point of the outline.
+        halves = np.minimum(_MOVEMENT_PX / max(1, ranged) ** 0.25 / (levers * zoom), _WIDEST_HALF)
+        counts = np.maximum(1, np.ceil(np.ptp(box, axis=0) / (2 * halves))).astype(int)
+        check_cell_count(int(counts.prod()) * len(variants))
+        for sign, mirrored in variants:
+            whole = np.array([(shape, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL)
+            pieces.append(split(whole, counts))
+    return PoseGrid(np.concatenate(pieces), limits, levers)
+
+
+def split(cells: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Cut each cell into `counts` parts along each number of the form."""
+    steps = (2 * np.indices(tuple(counts)).reshape(FORM_SIZE, -1).T + 1) / counts - 1
+    parts = np.repeat(cells, len(steps))
+    parts["form"] += np.tile(steps, (len(cells), 1)) * parts["half"]
+    parts["half"] /= counts
+    return parts
+
+
+def check_cell_count(count: int) -> None:
+    if count > MAX_CELLS:
+        raise OptionError(
+            f"the shapes and ranges need more than {MAX_CELLS:,} pose bins; "
+            "narrow the angle, scale, aspect or shear, or use fewer shapes"
+        )
+
+
+def _levers(prototype: Prototype) -> np.ndarray:
+    """Only movement across an edge leaves its strip, but a corner feels any."""
+    (x, y), points = prototype.offsets.T, prototype.reference.points
+    nx, ny = points["nx"], points["ny"]
+    across = np.abs([y * nx - x * ny, x * nx + y * ny, x * nx, y * nx])
+    reach = [prototype.radius, prototype.radius, np.abs(x).max(), np.abs(y).max()]
+    return np.maximum(np.quantile(across, 0.9, axis=1), 0.55 * np.maximum(reach, 1))
+
+
+def _by_octave(prototype: Prototype, box: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Cut the scales where the shape has grown enough for the next octave."""
+    base = math.log2(prototype.coarsest_cell) + min(0, box[0, 2]) / 2 / math.log(2)
+    low, high = (max(0, math.floor(base + scale / math.log(2))) for scale in box[:, 1])
+    cuts = [box[0, 1], *((o - base) * math.log(2) for o in range(low + 1, high + 1)), box[1, 1]]
+    parts = []
+    for octave, scales in enumerate(itertools.pairwise(cuts), low):
+        parts.append((octave, box.copy()))
+        parts[-1][1][:, 1] = scales
+    return parts

@@ -1,0 +1,1 @@
+"""From templates to outlines: oriented points at several sizes, packed for the kernels."""

@@ -1,0 +1,139 @@
+"""Prototypes packed into flat tables for the kernels, and their outlines placed in an image."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.compiler import Record, inline, kernel
+from shapesieve.edges.probe import LANES
+from shapesieve.geometry import Linear, apply, apply_to_normals
+from shapesieve.shapes.prototype import MIN_POINTS, RUNGS, Prototype
+from shapesieve.shapes.tracing import Outline
+from shapesieve.simd import Lanes, convert, fabs, gather_words, load, maximum, minimum, where
+
+_COPIED = ("x", "y", "nx", "ny", "free", "ahead", "behind")
+BLOCK = np.dtype([(name, "f4", LANES) for name in (*_COPIED, "live")])
+"""Sixteen outline points about the anchor. `live` is 0 in the lanes that fill the last block."""
+
+OUTLINE = np.dtype(
+    [(name, "i8") for name in ("first", "blocks", "near_start", "near_half")]
+    + [(name, "f8") for name in ("cell", "freedom", "sharpness")]
+)
+SHAPE = np.dtype([("label", "i8"), ("radius", "f8"), ("length", "f8"), ("outline", "i4", RUNGS)])
+
+MAX_POINTS = 2048
+
+CLOSE, AROUND = 0, 8
+"""Where the edge types start in a cell of a nearness map, for its two distances."""
+_DISTANCES = 1.25, 2.6
+_LARGEST_MAPPED_RADIUS = 260
+
+
+class Library(NamedTuple):
+    shapes: np.ndarray
+    outlines: np.ndarray
+    blocks: np.ndarray
+    nearness: np.ndarray
+    """For each outline, a map of the edge types that lie near each cell."""
+
+
+@inline
+def outline_for(shape: Record, octave: int, log_scale: float) -> int:
+    """The outline whose cells are closest to one pixel of that octave."""
+    return shape.outline[min(max(round(2 * (octave - log_scale / math.log(2))), 0), RUNGS - 1)]
+
+
+def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence[set[int]]) -> Library:
+    """Pack the given rungs of each prototype. Any other rung stands for the nearest of those."""
+    shapes = np.zeros(len(prototypes), SHAPE)
+    rows, blocks, maps = [], [], []
+    block_count = map_size = 0
+    for index, (prototype, wanted) in enumerate(zip(prototypes, rungs, strict=True)):
+        usable = [k for k in sorted(wanted) if len(prototype.outline(k).points) >= MIN_POINTS]
+        outlines = [prototype.outline(k) for k in usable] or [prototype.reference]
+        gaps = np.abs(np.arange(RUNGS)[:, None] - (usable or [0]))
+        nearest = len(rows) + gaps.argmin(axis=1)
+        shapes[index] = labels[index], prototype.radius, prototype.reference.length, nearest
+        for outline in outlines:
+            blocks.append(as_blocks(outline, prototype.anchor))
+            maps.append(_nearness_map(outline, prototype))
+            sharpness = float(outline.points["sharp"].mean())
+            layout = block_count, len(blocks[-1]), map_size, len(maps[-1]) // 2
+            rows.append((*layout, outline.cell, outline.freedom, sharpness))
+            block_count += len(blocks[-1])
+            map_size += maps[-1].size
+    nearness = np.concatenate([*maps, np.zeros(1, np.uint16)], axis=None)  # words are read in pairs
+    return Library(shapes, np.array(rows, OUTLINE), np.concatenate(blocks), nearness)
+
+
+def as_blocks(outline: Outline, anchor: tuple[float, float]) -> np.ndarray:
+    points = outline.points[:MAX_POINTS]
+    slots = np.arange(math.ceil(len(points) / LANES) * LANES).reshape(-1, LANES)
+    blocks, filled = np.empty(len(slots), BLOCK), points[slots % len(points)]
+    for name in _COPIED:
+        blocks[name] = filled[name]
+    blocks["x"] -= anchor[0]
+    blocks["y"] -= anchor[1]
+    blocks["live"] = slots < len(points)
+    return blocks
+
+
+def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
+    half = math.ceil(prototype.radius / outline.cell) + 6
+    if half > _LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
+        return np.zeros((1, 1), np.uint16)
+    cells = np.zeros((2 * half + 1, 2 * half + 1), np.uint16)
+    _paint(outline.every_point, *prototype.anchor, outline.cell, cells)
+    return cells
+
+
+@kernel
+def _paint(points: np.ndarray, left: float, top: float, cell: float, cells: np.ndarray) -> None:
+    side = len(cells)
+    for index in range(len(points)):
+        point = points[index]
+        x, y = (point.x - left) / cell + side // 2, (point.y - top) / cell + side // 2
+        sector = math.atan2(point.ny, point.nx) / (math.pi / 4)
+        types = 1 << (round(sector - 0.35) & 7) | 1 << (round(sector + 0.35) & 7)
+        if point.free:
+            types |= (types << 4 | types >> 4) & 255
+        for row in range(max(1, int(y) - 2), min(side - 1, int(y) + 4)):
+            for column in range(max(1, int(x) - 2), min(side - 1, int(x) + 4)):
+                squared = (column - x) ** 2 + (row - y) ** 2
+                if squared <= _DISTANCES[0] ** 2:
+                    cells[row, column] |= types << CLOSE
+                if squared <= _DISTANCES[1] ** 2:
+                    cells[row, column] |= types << AROUND
+
+
+@inline
+def lanes_of(field: np.ndarray) -> Lanes:
+    return load(field, 0, LANES)
+
+
+@inline
+def place(block: Record, linear: Linear, sign: float) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """A block's offsets from the anchor and its normals in the image. `sign` -1 inverts it."""
+    x, y = apply(linear, lanes_of(block.x), lanes_of(block.y))
+    nx, ny = apply_to_normals(linear, lanes_of(block.nx), lanes_of(block.ny))
+    return x, y, nx * sign, ny * sign
+
+
+@inline
+def edge_type(nx: Lanes, ny: Lanes) -> Lanes:
+    """The edge type nearest to each normal."""
+    slant = where(nx > 0, where(ny > 0, 1, 7), where(ny > 0, 3, 5))
+    level, upright = fabs(ny) < fabs(nx) * 0.41421, fabs(nx) < fabs(ny) * 0.41421
+    nearest = where(level, where(nx > 0, 0, 4), where(upright, where(ny > 0, 2, 6), slant))
+    return convert(nearest, np.int32)
+
+
+@inline
+def types_near(nearness: np.ndarray, outline: Record, x: Lanes, y: Lanes) -> Lanes:
+    """The cells of an outline's nearness map at offsets from its anchor, in template pixels."""
+    half, factor = outline.near_half, 1 / outline.cell
+    column = convert(minimum(maximum(x * factor + (half + 0.5), 0), 2 * half), np.int32)
+    row = convert(minimum(maximum(y * factor + (half + 0.5), 0), 2 * half), np.int32)
+    return gather_words(nearness, outline.near_start, row * (2 * half + 1) + column)

@@ -1,0 +1,71 @@
+"""How many turns bring a shape back onto itself."""
+
+import math
+
+import numpy as np
+
+from shapesieve.compiler import Record, helper, kernel
+from shapesieve.edges.probe import probe
+from shapesieve.edges.pyramid import build_pyramid
+from shapesieve.shapes.appearance import PADDING
+from shapesieve.shapes.library import as_blocks, lanes_of, place
+from shapesieve.shapes.prototype import Prototype
+from shapesieve.simd import fabs, total, where
+
+ROUND = 0
+"""The order of a shape that no turn changes."""
+
+_HIGHEST_ORDER = 61
+_MEAN_OFFSET, _MEAN_AGREEMENT = 0.2, 0.985
+_STRAY_OFFSET, _STRAY_AGREEMENT = 0.9, 0.7
+
+
+def symmetry_order(prototype: Prototype) -> int:
+    """The test is strict: a keyway or one missing tooth breaks the symmetry."""
+    outline = prototype.reference
+    grey = prototype.appearance.reduced(outline.cell).grey
+    pixels, octaves = build_pyramid(np.rint(grey).clip(0, 255), 1, 0.0)
+    octaves["min_slope"] = 0.1 * outline.slope
+    x, y = ((centre + 0.5) / outline.cell - 0.5 + PADDING for centre in prototype.anchor)
+    blocks = as_blocks(outline, prototype.anchor)
+    return _order(pixels, octaves[0], blocks, x, y, 1 / outline.cell)
+
+
+@kernel
+def _order(
+    pixels: np.ndarray, octave: Record, blocks: np.ndarray, x: float, y: float, zoom: float
+) -> int:
+    for order in range(_HIGHEST_ORDER, 1, -1):
+        # A small turn moves nothing far, so large multiples of it come first.
+        for turns in (order // 2, (order + 2) // 3, (order + 4) // 5, 1):
+            angle = math.tau * turns / order
+            if not _unchanged(pixels, octave, blocks, x, y, zoom, angle):
+                break
+        else:
+            return ROUND if order == _HIGHEST_ORDER else order
+    return 1
+
+
+@helper
+def _unchanged(
+    pixels: np.ndarray,
+    octave: Record,
+    blocks: np.ndarray,
+    x: float,
+    y: float,
+    zoom: float,
+    angle: float,
+) -> bool:
+    cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
+    strays = offsets = agreements = 0.0
+    for index in range(len(blocks)):
+        dx, dy, nx, ny = place(blocks[index], (cos, sin, -sin, cos), 1.0)
+        seen = probe(pixels, octave, dx + x, dy + y, nx, ny, lanes_of(blocks[index].free))
+        kept = (seen.slope > 0) & (fabs(seen.offset) < _STRAY_OFFSET)
+        kept &= seen.agreement > _STRAY_AGREEMENT
+        strays += total(where(kept, 0, 1))
+        offsets += total(where(kept, fabs(seen.offset) - _MEAN_OFFSET, 0))
+        agreements += total(where(kept, seen.agreement - _MEAN_AGREEMENT, 0))
+        if strays > 1:
+            return False
+    return offsets < 0 < agreements

@@ -1,0 +1,90 @@
+"""What the user gives for a shape, and the decoded form that a model keeps."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesieve.errors import ShapeError
+from shapesieve.images import ImageSource, load_picture, name_of
+
+MAX_TEMPLATE_SIDE = 8192
+MIN_TEMPLATE_SIDE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A template picture with its options.
+
+    Parameters
+    ----------
+    image
+        A path, bytes, array or PIL image.
+    mask
+        A picture of the same size that is zero, black or transparent where the template is to be
+        ignored.
+    origin
+        The `(x, y)` in template pixels whose position a match reports. The default is the centre.
+    """
+
+    image: ImageSource
+    mask: ImageSource | None = None
+    origin: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """One decoded picture of a class. Hidden pixels are zero, so a model file leaks none."""
+
+    label: str
+    grey: np.ndarray
+    alpha: np.ndarray | None
+    mask: np.ndarray | None
+    origin: tuple[float, float]
+    name: str
+    """What an error message calls it."""
+
+    def __post_init__(self) -> None:
+        height, width = self.grey.shape
+        if not MIN_TEMPLATE_SIDE <= min(height, width) <= max(height, width) <= MAX_TEMPLATE_SIDE:
+            raise ShapeError(
+                f"{self.name}: a template's sides must be {MIN_TEMPLATE_SIDE} to "
+                f"{MAX_TEMPLATE_SIDE} pixels, not {width}x{height}"
+            )
+        for layer in self.alpha, self.mask:
+            if layer is not None and layer.shape != self.grey.shape:
+                raise ShapeError(
+                    f"{self.name}: the template is {width}x{height} but its mask is "
+                    f"{layer.shape[1]}x{layer.shape[0]}"
+                )
+        if not all(map(math.isfinite, self.origin)):
+            raise ShapeError(f"{self.name}: the origin must be finite, not {self.origin}")
+
+
+def decode(label: str, shape: Shape) -> Template:
+    grey, alpha = load_picture(shape.image)
+    name = name_of(shape.image, f"shape {label!r}")
+    mask = None if shape.mask is None else load_mask(shape.mask)
+    height, width = grey.shape
+    try:
+        x, y = map(float, ((width - 1) / 2, (height - 1) / 2) if shape.origin is None else shape.origin)
+    except (TypeError, ValueError):
+        raise ShapeError(f"{name}: the origin must be (x, y), not {shape.origin!r}") from None
+    template = Template(label, grey.copy(), None if alpha is None else alpha.copy(), mask, (x, y), name)
+    for layer in alpha, mask:
+        if layer is not None:
+            template.grey[layer == 0] = 0
+    return template
+
+
+def load_mask(source: ImageSource) -> np.ndarray:
+    """True where a picture is light and opaque. Halfway is the cut, so JPEG specks do no harm."""
+    grey, alpha = load_picture(source)
+    if alpha is not None:
+        painted = grey[alpha > 127]
+        if painted.size == 0 or np.ptp(painted) < 128:  # one colour, painted on transparency
+            return alpha > 127
+        return (alpha > 127) & (grey > 127)
+    if grey.min() == grey.max() and isinstance(source, np.ndarray):
+        return np.full(grey.shape, source.flat[0] != 0)
+    return grey > grey.max() // 2

@@ -1,0 +1,45 @@
+"""Threads and the deadline for one search."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Starting a thread costs as much as the edges of this many pixels.
+_PIXELS_PER_BAND = 1 << 20
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Runs kernels on threads that end with the call, so that a fork inherits none."""
+
+    def __init__(self, threads: int | None = None, timeout: float | None = None) -> None:
+        self.threads = threads or available_cores()
+        self.timed_out = False
+        self._deadline = math.inf if timeout is None else time.monotonic() + timeout
+
+    def out_of_time(self) -> bool:
+        """Ask before a piece of work; a yes marks the result as partial."""
+        self.timed_out = time.monotonic() > self._deadline
+        return self.timed_out
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        if self.threads == 1 or len(tasks) < 2:
+            return [work(task) for task in tasks]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(work, tasks))
+
+    def over_rows(self, work: Callable[[int, int], None], height: int, width: int) -> None:
+        """Call `work(top, bottom)` on bands that cover an image."""
+        bands = max(1, min(self.threads, height * width // _PIXELS_PER_BAND))
+        self.map(lambda i: work(height * i // bands, height * (i + 1) // bands), range(bands))
