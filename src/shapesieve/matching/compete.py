@@ -4,6 +4,7 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.probe import LANES
+from shapesieve.matching.clutter import CLUTTER_SPACE, clutter
 from shapesieve.matching.evidence import ALPHA, BETA, credit
 from shapesieve.matching.fits import (
     Grid,
@@ -28,13 +29,13 @@ def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> np.ndarray:
     """The indices of the fits that stand, with their poses polished at full size."""
     grid.heads.fill(-1)
     order = np.argsort(-fits["evidence"], kind="stable")
-    _compete(scene, fits, order, grid, np.empty(1, WORKSPACE))
+    _compete(scene, fits, order, grid, np.empty(1, WORKSPACE), np.empty(1, CLUTTER_SPACE))
     return np.flatnonzero(fits["kept"])
 
 
 @kernel
 def _compete(
-    scene: Scene, fits: np.ndarray, order: np.ndarray, grid: Grid, workspace: np.ndarray
+    scene: Scene, fits: np.ndarray, order: np.ndarray, grid: Grid, workspace: np.ndarray, space: np.ndarray
 ) -> None:
     for index in order:
         fit = fits[index]
@@ -43,8 +44,11 @@ def _compete(
         if fit.kept:
             enter(grid, fits, index)
     for index in order:
-        if fits[index].kept:
-            _polish(scene, workspace[0], fits[index])
+        fit = fits[index]
+        if fit.kept:
+            _polish(scene, workspace[0], fit)
+            others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
+            fit.clutter = clutter(scene, space[0], fits, others, fit)
 
 
 @helper

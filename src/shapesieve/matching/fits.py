@@ -27,6 +27,7 @@ FIT = np.dtype(
     [("pose", "f8", POSE_SIZE), ("linear", "f8", 4)]
     + [(name, "f8") for name in ("sign", "zoom", "radius")]
     + [(name, "f8") for name in ("score", "evidence", "slope", "blur", "false_alarms", "margin")]
+    + [("clutter", "f8")]
     # `octave` and `outline` are those on which it is scored.
     + [(name, "i8") for name in ("shape", "mirrored", "octave", "outline", "rival", "next", "kept")]
 )
@@ -94,14 +95,25 @@ def sight(scene: Scene, fit: Record, points: Points, octave: int) -> Sighting:
 
 
 @inline
-def explained(scene: Scene, by: Record, fit: Record, points: Points, distance: int) -> Lanes:
-    """Which of a fit's points lie on an edge of `by` of the same type: Amit's spread G."""
+def look_up(
+    scene: Scene, by: Record, fit: Record, points: Points, distance: int
+) -> tuple[Lanes, Lanes]:
+    """The cells of `by`'s nearness map under a fit's points, and which have the point's type."""
     back = inverse(linear_of(by))
     x, y = apply(back, points.x + (fit.pose[X] - by.pose[X]), points.y + (fit.pose[Y] - by.pose[Y]))
     nx, ny = apply_to_normals(back, points.nx * by.sign, points.ny * by.sign)
-    near = types_near(scene.nearness, scene.outlines[by.outline], x, y) >> distance & 255
-    near = where(points.free > 0, near | near >> 4 | near << 4, near)
-    return (near >> edge_type(nx, ny) & 1) != 0
+    cells = types_near(scene.nearness, scene.outlines[by.outline], x, y)
+    near = cells >> distance & 255
+    # A thin line has both polarities, and must not serve a shape and its inverse.
+    either = points.free + abs(by.sign - fit.sign) > 0
+    near = where(either, near | near >> 4 | near << 4, near)
+    return cells, (near >> edge_type(nx, ny) & 1) != 0
+
+
+@helper
+def explained(scene: Scene, by: Record, fit: Record, points: Points, distance: int) -> Lanes:
+    """Which of a fit's points lie near an edge of `by` of the same type: Amit's spread G."""
+    return look_up(scene, by, fit, points, distance)[1]
 
 
 @inline

@@ -9,7 +9,9 @@ from typing import Any, overload
 import numpy as np
 
 from shapesieve.geometry import ANGLE, ASPECT, SCALE, SHEAR
-from shapesieve.shapes.prototype import Prototype
+from shapesieve.images import ImageSource, load_grey
+from shapesieve.matching.engine import Engine
+from shapesieve.matching.outlines import PlacedOutline, placed_outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,8 @@ class Match:
     """The share of the outline that the image shows, from 0 to 1."""
     false_alarms: float
     """At most about this many matches as good would arise by chance in this image."""
+    clutter: float
+    """Strong edges on the shape that its template lacks, as a share of the outline's length."""
     matrix: np.ndarray
     """The 2x3 map from template pixels to image pixels."""
     corners: np.ndarray
@@ -56,10 +60,15 @@ class Matches(Sequence[Match]):
     Each field of `Match` is also a column: `matches[matches.score > 0.9].x`.
     """
 
-    def __init__(self, fits: np.ndarray, prototypes: Sequence[Prototype], partial: bool) -> None:
-        self._fits, self._prototypes = fits, prototypes
+    def __init__(self, fits: np.ndarray, engine: Engine, partial: bool) -> None:
+        self._fits, self._engine = fits, engine
         self.partial = partial
         """Whether the search ran out of time, so that some matches may be missing."""
+
+    def outlines(self, image: ImageSource) -> list[PlacedOutline]:
+        """For each match, its outline's `points` in the image and which of them are `seen`."""
+        scene = self._engine.scene(self._engine.pyramid(load_grey(image)))
+        return [placed_outline(scene, fit) for fit in self._fits]
 
     def __len__(self) -> int:
         return len(self._fits)
@@ -71,7 +80,7 @@ class Matches(Sequence[Match]):
     def __getitem__(self, index: Any) -> "Match | Matches":
         if isinstance(index, int | np.integer):
             return self._rows[index]
-        return Matches(self._fits[index], self._prototypes, self.partial)
+        return Matches(self._fits[index], self._engine, self.partial)
 
     def __iter__(self) -> Iterator[Match]:
         return iter(self._rows)
@@ -93,7 +102,7 @@ class Matches(Sequence[Match]):
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
         fits, pose = self._fits, self._fits["pose"]
-        own = [self._prototypes[shape] for shape in fits["shape"].tolist()]
+        own = [self._engine.prototypes[shape] for shape in fits["shape"].tolist()]
         landmarks = np.array([p.landmarks for p in own]).reshape(-1, 6, 2)
         linear = fits["linear"].reshape(-1, 2, 2)
         placed = landmarks @ linear.transpose(0, 2, 1) + pose[:, None, :2]
@@ -105,6 +114,7 @@ class Matches(Sequence[Match]):
             "scale": np.exp(pose[:, SCALE]),
             "score": fits["score"],
             "false_alarms": fits["false_alarms"],
+            "clutter": fits["clutter"],
             "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
             "corners": placed[:, 2:],
             "aspect": np.exp(pose[:, ASPECT]),

@@ -166,11 +166,11 @@ class Model:
                 demands = Demands(floor, float(false_alarms), float(wanted.area))
                 fits = engine.run(grey[rows, columns], demands, exhaustive, workers)
                 fits["pose"][:, :2] += columns.start, rows.start
-                found = Matches(fits, engine.prototypes, False)
+                found = Matches(fits, engine, False)
                 fits = fits[wanted.holds(found.x, found.y)]
         scores = fits["score"]
         order = np.lexsort((-fits["evidence"], -scores))[: np.count_nonzero(scores >= min_score)]
-        return Matches(fits.take(order[:max_matches]), engine.prototypes, workers.timed_out)
+        return Matches(fits.take(order[:max_matches]), engine, workers.timed_out)
 
 
 def _workers(threads: int | None, timeout: float | None) -> Workers:

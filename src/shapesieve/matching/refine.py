@@ -13,18 +13,22 @@ from shapesieve.simd import load, minimum, splat, store, total, where
 
 MAX_BLOCKS = 48
 _ROW = MAX_BLOCKS * LANES
-_OFFSET, _TRUST, _WEIGHT = (_ROW * (POSE_SIZE + k) for k in range(3))
+# Exposure, blur and ink move all edges along their normals. Solving for that keeps a fit centred.
+_SWELLING = POSE_SIZE
+_UNKNOWNS = POSE_SIZE + 1
+_OFFSET, _TRUST, _WEIGHT = (_ROW * (_UNKNOWNS + k) for k in range(3))
 
 WORKSPACE = np.dtype(
     [
-        ("rows", "f4", _ROW * (POSE_SIZE + 3)),  # the Jacobian by parameter, then the rows above
-        ("system", "f8", (POSE_SIZE, POSE_SIZE + 1)),
-        ("active", "i8", POSE_SIZE),
+        ("rows", "f4", _ROW * (_UNKNOWNS + 3)),  # the Jacobian by parameter, then the rows above
+        ("system", "f8", (_UNKNOWNS, _UNKNOWNS + 1)),
+        ("active", "i8", _UNKNOWNS),
     ]
 )
 
 _AGREEMENT = 0.8
 _DAMPING = 2e-3  # holds still what the edges leave open, such as a rod's slide along itself
+_SWELLING_DAMPING = 0.25  # so that scale, where it is free, explains a larger disc
 _LONGEST_STEP_PX = 2.5
 
 
@@ -45,6 +49,8 @@ def refine(
         if parameter < ANGLE or freedom.low[parameter - ANGLE] < freedom.high[parameter - ANGLE]:
             work.active[size] = parameter
             size += 1
+    work.active[size] = _SWELLING
+    size += 1
     residual, moved = spread, 0.0
     for _ in range(rounds if share > 0 else 0):
         residual = _weigh(work.rows, count, spread)
@@ -74,6 +80,7 @@ def _linearise(scene: Scene, work: Record, fit: Record, octave: int, first: int,
         along = (nx * fit.linear[0] + ny * fit.linear[2]) * per_radius
         store(rows, ASPECT * _ROW + at, along * lanes_of(block.x))
         store(rows, SHEAR * _ROW + at, (nx * cos - ny * sin) * lanes_of(block.y))
+        store(rows, _SWELLING * _ROW + at, points.live)
         slope = where(seen.agreement > _AGREEMENT, seen.slope, 0)
         store(rows, _OFFSET + at, seen.offset)
         store(rows, _TRUST + at, slope)
@@ -113,6 +120,7 @@ def _solve(work: Record, count: int, size: int) -> None:
     damping = _DAMPING * (system[X, X] + system[Y, Y]) + 1e-9
     for i in range(size):
         system[i, i] += damping
+    system[size - 1, size - 1] *= 1 + _SWELLING_DAMPING
     for i in range(size):
         for row in range(i + 1, size):
             factor = system[i, row] / system[i, i]
@@ -130,13 +138,14 @@ def _advance(work: Record, fit: Record, freedom: Record, octave: int, count: int
     rows, moved = work.rows, 0.0
     for i in range(size):
         parameter = work.active[i]
-        unit = (1 << octave) / (fit.radius if parameter >= ANGLE else 1.0)
         step = min(max(work.system[i, size], -_LONGEST_STEP_PX), _LONGEST_STEP_PX)
-        value = fit.pose[parameter] + step * unit
-        if parameter >= ANGLE:
-            value = min(max(value, freedom.low[parameter - ANGLE]), freedom.high[parameter - ANGLE])
-        step, fit.pose[parameter] = (value - fit.pose[parameter]) / unit, value
-        moved += abs(step)
+        if parameter != _SWELLING:
+            unit = (1 << octave) / (fit.radius if parameter >= ANGLE else 1.0)
+            value, k = fit.pose[parameter] + step * unit, parameter - ANGLE
+            if k >= 0:
+                value = min(max(value, freedom.low[k]), freedom.high[k])
+            step, fit.pose[parameter] = (value - fit.pose[parameter]) / unit, value
+            moved += abs(step)
         for at in range(0, count, LANES):
             change = load(rows, parameter * _ROW + at, LANES) * step
             store(rows, _OFFSET + at, load(rows, _OFFSET + at, LANES) - change)

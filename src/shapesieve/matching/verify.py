@@ -34,7 +34,7 @@ from shapesieve.shapes.library import AROUND
 from shapesieve.simd import splat, total, where
 from shapesieve.workers import Workers
 
-_OCTAVES_BELOW_TOP = 2  # a shape is scored where it is about 50 to 100 pixels in radius
+_SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
 _BLURRED = 1.8  # times softer than the template: score it an octave up
 _DETECTIONS_PER_CALL = 4096
 
@@ -138,7 +138,7 @@ def _verify(
         follow_pose(fit, scene.shapes[fit.shape])
         stronger = grid.nearby[: overlapping(grid, fits, fit, promise[index])]
         start = max(0, cell.octave - 1)
-        if len(stronger) and _outdone(scene, fits, stronger, fit, start, detection.share):
+        if len(stronger) and _outdone(scene, fits, stronger, fit, start, min(1, detection.share)):
             continue
         if not _settle(scene, workspace[0], fit, start, demands.min_score):
             continue
@@ -199,9 +199,9 @@ def _repeats(fits: np.ndarray, nearby: np.ndarray, fit: Record, octave: int) -> 
 
 @inline
 def _score(scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int) -> None:
-    octave = max(0, top - _OCTAVES_BELOW_TOP)
-    if octave < start:
-        refine(scene, work, fit, octave, 8, 1.2, 2)
+    octave = min(start, max(0, int(math.log2(fit.radius / _SCORING_RADIUS))))
+    for finer in range(start - 1, octave - 1, -1):
+        refine(scene, work, fit, finer, 8, 1.2, 2)
     measure(scene, sightings, fit, octave)
     while fit.blur > _BLURRED and fit.score < 0.95 and octave < top:
         octave += 1

@@ -28,8 +28,8 @@ BIN = np.dtype(
         ("layer", "i2"),
         ("reach", "i2"),
         ("first_feature", "i8"),
-        # The lowest count over the sampled poses of a whole shape.
-        ("lowest_count", "f8"),
+        # The count that a wholly visible shape is sure to reach. Thresholds are shares of it.
+        ("whole_count", "f8"),
     ]
 )
 

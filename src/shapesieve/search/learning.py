@@ -104,7 +104,7 @@ def _learn(
             _sample_poses(bin_, cell, library, sampled[member], points[member], pose)
         chosen = len(SPREADS) - 1
         widest = _try_spread(bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag)
-        for narrow in range(chosen):
+        for narrow in range(bin_.width - 1, chosen):  # a strip must be wider than the bin
             likely = _try_spread(bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag)
             if likely >= _ENOUGH * widest:
                 chosen = narrow
@@ -217,13 +217,15 @@ def _choose_disjoint(
         for member in range(bin_.members):
             for lane in range(LANES):
                 sampled[member].counts[lane] += trial.hits[member] >> lane & 1
-    lowest = count
+    lowest, summed = count, 0
     for member in range(bin_.members):
         for lane in range(LANES):
-            lowest = min(lowest, sampled[member].counts[lane])
+            lowest, summed = min(lowest, sampled[member].counts[lane]), summed + sampled[member].counts[lane]
+    # The lowest count comes from a corner of the bin, where its neighbours cover the pose too.
+    bin_.whole_count = (lowest + summed / (bin_.members * LANES)) / 2
+    bin_.features, bin_.reach = count, reach
     if count < _FEWEST:  # too mixed for a test
-        count = lowest = 0
-    bin_.features, bin_.lowest_count, bin_.reach = count, lowest, reach
+        bin_.features, bin_.whole_count = 0, 0
 
 
 @inline

@@ -24,6 +24,7 @@ CELL = np.dtype(
 """A box of forms of one prototype, about `form`. `octave` is where its search starts."""
 
 _LIMITS = {"scale": (0.05, 20.0), "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
+_MAX_OCTAVE = 9
 _MOVEMENT_PX = 0.9  # of the outline, between a cell's centre and its side
 _WIDEST_HALF = math.radians(9)  # beyond this an edge leaves its type
 
@@ -140,11 +141,11 @@ def _levers(prototype: Prototype) -> np.ndarray:
 
 def _by_octave(prototype: Prototype, box: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Cut the scales where the shape has grown enough for the next octave."""
-    base = math.log2(prototype.coarsest_cell) + min(0, box[0, 2]) / 2 / math.log(2)
-    low, high = (max(0, math.floor(base + scale / math.log(2))) for scale in box[:, 1])
-    cuts = [box[0, 1], *((o - base) * math.log(2) for o in range(low + 1, high + 1)), box[1, 1]]
+    squeeze = min(0, box[0, 2]) / 2
+    starts = [prototype.smallest_log_scale(octave) - squeeze for octave in range(1, _MAX_OCTAVE + 1)]
+    low, high = np.searchsorted(starts, box[:, 1], side="right").tolist()
     parts = []
-    for octave, scales in enumerate(itertools.pairwise(cuts), low):
+    for octave, scales in enumerate(itertools.pairwise([box[0, 1], *starts[low:high], box[1, 1]]), low):
         parts.append((octave, box.copy()))
         parts[-1][1][:, 1] = scales
     return parts

@@ -10,6 +10,7 @@ from shapesieve.edges.spreading import SpreadEdges
 from shapesieve.geometry import from_octave
 from shapesieve.search.bins import FREE, MAX_FEATURES, Hierarchy, Scan
 from shapesieve.search.lattice import (
+    BANDS,
     VECTOR,
     Tile,
     fill_planes,
@@ -21,14 +22,22 @@ from shapesieve.simd import bits, load_word, lowest_one, store
 from shapesieve.workers import Workers
 
 DETECTION = np.dtype([("cell", "i4"), ("x", "f4"), ("y", "f4"), ("share", "f4")])
-"""A finest bin that passed, where (full-size pixels), and the share of its features that fired."""
+"""A finest bin that passed, where (full-size pixels), and its count over a whole shape's."""
 
 # Thresholds as shares of what the least visible acceptable shape would give. A test samples the
 # outline, so it needs slack; an upper one needs more, or it would drop what its children keep.
-_UPPER_SLACK, _FINEST_SLACK = 0.85, 0.9
+_UPPER_SLACK, _FINEST_SLACK = 0.97, 1.0
 _TILE_SIDE = 320
 _TESTS_PER_TASK = 1 << 24
 _FIRST_CAPACITY = 1 << 13
+_BATCH = 2048
+
+_WORKSPACE = np.dtype(
+    [("offsets", "i8", MAX_FEATURES), ("shifts", "i8", (2, MAX_FEATURES)), ("alive", "u1", VECTOR)]
+    # A batch of positions at which a bin passed, and the best of its children at each.
+    + [(name, "i4", _BATCH + BANDS * VECTOR) for name in ("x", "y", "child", "quarter")]
+    + [("share", "f4", _BATCH + BANDS * VECTOR)]
+)
 
 
 class Index(NamedTuple):
@@ -49,7 +58,7 @@ def search(
         detections, tallies = np.empty(_FIRST_CAPACITY, DETECTION), np.zeros((2, 2), np.int64)
         if workers.out_of_time():
             return Index(detections[:0], tallies)
-        scratch = np.empty(tile.size + VECTOR, np.uint8), np.empty(MAX_FEATURES, np.int64)
+        scratch = np.empty(tile.size, np.uint8), np.empty(1, _WORKSPACE)
         done = count = 0
         while True:
             done, count = _scan(
@@ -86,7 +95,7 @@ def _cuts(pixels: int, overhang: int) -> list[tuple[int, int]]:
 
 @inline
 def _threshold(bin_: Record, share: float) -> int:
-    return math.ceil(bin_.lowest_count * share)
+    return math.ceil(bin_.whole_count * share)
 
 
 @kernel
@@ -101,7 +110,7 @@ def _scan(
     upper_share: float,
     finest_share: float,
     planes: np.ndarray,
-    offsets: np.ndarray,
+    workspace: np.ndarray,
     detections: np.ndarray,
     tallies: np.ndarray,
     done: int,
@@ -110,34 +119,17 @@ def _scan(
     """Walk from the roots after the first `done`. Stops early if `detections` is full."""
     if done == 0:
         fill_planes(cells, layers[bins[roots[0]].layer], tile, planes)
-    survivors = planes[len(planes) - VECTOR :]
+    work, end = workspace[0], tile.band * tile.pitch
     for number in range(done, len(roots)):
-        root, before, passed = bins[roots[number]], count, 0
-        own = features[root.first_feature : root.first_feature + root.features]
-        padded, threshold = locate_features(own, tile, offsets), _threshold(root, upper_share)
-        for at in range(0, tile.band * tile.pitch, VECTOR):
-            alive = passing(planes, at, offsets, padded, threshold)
-            lanes = bits(alive != 0)
-            if lanes:
-                store(survivors, 0, alive)
-            while lanes:
-                lane = lowest_one(lanes)
-                lanes &= lanes - 1
-                row, column = divmod(at + lane, tile.pitch)
-                bands = np.int64(survivors[lane]) if column < tile.width and row < tile.band else 0
-                while bands:
-                    line = lowest_one(bands) * tile.band + row
-                    bands &= bands - 1
-                    if line >= tile.height:
-                        break
-                    if count == len(detections):
-                        return number, before
-                    passed += 1
-                    x, y = 2 * (tile.left + column), 2 * (tile.top + line)
-                    count += _best_child(
-                        cells, layers, bins, features, members, root, x, y, finest_share,
-                        detections[count],
-                    )  # fmt: skip
+        root, before, passed, at = bins[roots[number]], count, 0, 0
+        while at < end:
+            at, batch = _sweep(planes, tile, root, features, _threshold(root, upper_share), work, at)
+            if count + batch > len(detections):
+                return number, before
+            passed += batch
+            if batch:
+                _test_children(cells, layers, bins, features, root, finest_share, work, batch)
+                count = _record(bins, members, work, batch, detections, count)
         tallies[0, 0] += tile.width * tile.height
         tallies[0, 1] += passed
         tallies[1, 0] += 4 * passed * root.children
@@ -146,40 +138,89 @@ def _scan(
 
 
 @inline
-def _best_child(
+def _sweep(
+    planes: np.ndarray,
+    tile: Tile,
+    root: Record,
+    features: np.ndarray,
+    threshold: int,
+    work: Record,
+    at: int,
+) -> tuple[int, int]:
+    """Run a top test from byte `at` of the tile until it ends or a batch has passed."""
+    own = features[root.first_feature : root.first_feature + root.features]
+    padded, batch, row = locate_features(own, tile, work.offsets), 0, at // tile.pitch
+    while at < tile.band * tile.pitch and batch <= _BATCH:
+        alive = passing(planes, at, work.offsets, padded, threshold)
+        lanes = bits(alive != 0)
+        store(work.alive, 0, alive)
+        while lanes:
+            lane = lowest_one(lanes)
+            lanes &= lanes - 1
+            while at + lane >= (row + 1) * tile.pitch:
+                row += 1
+            column = at + lane - row * tile.pitch
+            bands = np.int64(work.alive[lane]) if column < tile.width and row < tile.band else 0
+            while bands:
+                line = lowest_one(bands) * tile.band + row
+                bands &= bands - 1
+                work.x[batch], work.y[batch] = 2 * (tile.left + column), 2 * (tile.top + line)
+                batch += line < tile.height
+        at += VECTOR
+    return at, batch
+
+
+@helper
+def _test_children(
     cells: np.ndarray,
     layers: np.ndarray,
     bins: np.ndarray,
     features: np.ndarray,
-    members: np.ndarray,
     parent: Record,
-    x: int,
-    y: int,
     share: float,
-    detection: Record,
-) -> bool:
+    work: Record,
+    batch: int,
+) -> None:
     """Test the finest bins below a parent. They differ only in pose, so the best is kept (§X-A)."""
-    best = -1.0
+    for number in range(batch):
+        work.share[number] = -1
     for index in range(parent.first_child, parent.first_child + parent.children):
-        child = bins[np.uint64(index)]
-        layer, step = layers[np.uint64(child.layer)], np.int64(child.width)
-        threshold = _threshold(child, share)
-        at = layer.origin + y * step * layer.stride + x * step
-        counts = _count_quarters(cells, at, layer.stride, step, child, features, threshold)
-        if not _any_reaches(counts, threshold):
-            continue
-        for quarter in range(4):
-            row, column = quarter >> 1, quarter & 1
-            fired = counts >> (32 * row + 8 * step * column) & 255
-            if fired >= threshold and fired / max(1, child.features) > best:
-                best = fired / max(1, child.features)
-                detection.cell, detection.share = members[child.first_member], best
-                detection.x = from_octave((x + column + 0.5) * step - 0.5, child.octave)
-                detection.y = from_octave((y + row + 0.5) * step - 0.5, child.octave)
-    return best >= 0
+        child = bins[index]
+        layer, step, size = layers[child.layer], np.int64(child.width), np.int64(child.features)
+        origin, stride, threshold = layer.origin, layer.stride, _threshold(child, share)
+        free = _locate(features[child.first_feature : child.first_feature + size], stride, work)
+        wanted, half = (1 | 1 << 8 * step) * 0x100000001, size // 2
+        whole = max(1.0, child.whole_count)
+        for number in range(batch):
+            at = origin + (work.y[number] * stride + work.x[number]) * step
+            counts = _count_quarters(cells, at, step * stride, wanted, work, 0, half, free)
+            if not _any_reaches(counts, max(0, threshold // 2 - _HALFWAY_SLACK)):
+                continue
+            counts += _count_quarters(cells, at, step * stride, wanted, work, half, size, free)
+            if not _any_reaches(counts, threshold):
+                continue
+            for quarter in range(4):
+                fired = counts >> (32 * (quarter >> 1) + 8 * step * (quarter & 1)) & 255
+                if fired >= threshold and fired > work.share[number] * whole:
+                    work.share[number] = fired / whole
+                    work.child[number], work.quarter[number] = index, quarter
+
+
+@inline
+def _locate(features: np.ndarray, stride: int, work: Record) -> bool:
+    """Note each feature's offset and bits, and say whether any has two."""
+    free = False
+    for index in range(len(features)):
+        feature = features[index]
+        work.offsets[index] = feature.dy * stride + feature.dx
+        work.shifts[0, index] = feature.plane & 7
+        work.shifts[1, index] = feature.plane - 4 if feature.plane >= FREE else feature.plane
+        free |= feature.plane >= FREE
+    return free
 
 
 _EACH_BYTE = 0x0101010101010101
+_HALFWAY_SLACK = 4  # features come in an even order, so half of them foretell the count this well
 
 
 @inline
@@ -189,21 +230,31 @@ def _any_reaches(counts: int, threshold: int) -> bool:
 
 @inline
 def _count_quarters(
-    cells: np.ndarray, at: int, stride: int, step: int, bin_: Record, features: np.ndarray, threshold: int
+    cells: np.ndarray, at: int, below: int, wanted: int, work: Record, start: int, end: int, free: bool
 ) -> int:
-    """A test's count at 2x2 positions `step` apart, in the bytes of one word.
-
-    It gives up, with counts below the threshold, once no position can reach it.
-    """
-    wanted = (1 | 1 << 8 * step) * 0x100000001
-    counts, below, total = 0, step * stride, np.int64(bin_.features)
-    for start in range(0, total, 8):
-        if not _any_reaches(counts, max(0, threshold - (total - start))):
-            break
-        for index in range(start, min(start + 8, total)):
-            feature = features[np.uint64(bin_.first_feature + index)]
-            here = at + feature.dy * stride + feature.dx
-            word = load_word(cells, here) | load_word(cells, here + below) << 32
-            word = word | word >> 4 if feature.plane >= FREE else word
-            counts += word >> (feature.plane & 7) & wanted
+    """Count features at 2x2 positions at once, in the `wanted` bytes of one word."""
+    counts = 0
+    for index in range(np.uint64(start), np.uint64(end)):
+        here = at + work.offsets[index]
+        word = load_word(cells, here) | load_word(cells, here + below) << 32
+        fired = word >> work.shifts[0, index]
+        if free:
+            fired |= word >> work.shifts[1, index]
+        counts += fired & wanted
     return counts
+
+
+@inline
+def _record(
+    bins: np.ndarray, members: np.ndarray, work: Record, batch: int, detections: np.ndarray, count: int
+) -> int:
+    for number in range(batch):
+        if work.share[number] >= 0:
+            child, detection = bins[work.child[number]], detections[count]
+            x = work.x[number] + (work.quarter[number] & 1)
+            y = work.y[number] + (work.quarter[number] >> 1)
+            detection.x = from_octave((x + 0.5) * child.width - 0.5, child.octave)
+            detection.y = from_octave((y + 0.5) * child.width - 0.5, child.octave)
+            detection.cell, detection.share = members[child.first_member], work.share[number]
+            count += 1
+    return count

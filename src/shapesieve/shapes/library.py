@@ -21,14 +21,20 @@ OUTLINE = np.dtype(
     [(name, "i8") for name in ("first", "blocks", "near_start", "near_half")]
     + [(name, "f8") for name in ("cell", "freedom", "sharpness")]
 )
-SHAPE = np.dtype([("label", "i8"), ("radius", "f8"), ("length", "f8"), ("outline", "i4", RUNGS)])
+SHAPE = np.dtype(
+    [("label", "i8"), ("line_art", "i8")]
+    + [(name, "f8") for name in ("radius", "length", "body_area")]
+    + [("outline", "i4", RUNGS)]
+)
 
 MAX_POINTS = 2048
 
 CLOSE, AROUND = 0, 8
 """Where the edge types start in a cell of a nearness map, for its two distances."""
+BODY = 1 << 16
+"""The bit of a cell that lies on the shape's body."""
 _DISTANCES = 1.25, 2.6
-_LARGEST_MAPPED_RADIUS = 260
+LARGEST_MAPPED_RADIUS = 260
 
 
 class Library(NamedTuple):
@@ -55,7 +61,9 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
         outlines = [prototype.outline(k) for k in usable] or [prototype.reference]
         gaps = np.abs(np.arange(RUNGS)[:, None] - (usable or [0]))
         nearest = len(rows) + gaps.argmin(axis=1)
-        shapes[index] = labels[index], prototype.radius, prototype.reference.length, nearest
+        body = prototype.body
+        sizes = prototype.radius, prototype.reference.length, body.area
+        shapes[index] = labels[index], body.line_art, *sizes, nearest
         for outline in outlines:
             blocks.append(as_blocks(outline, prototype.anchor))
             maps.append(_nearness_map(outline, prototype))
@@ -64,7 +72,7 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
             rows.append((*layout, outline.cell, outline.freedom, sharpness))
             block_count += len(blocks[-1])
             map_size += maps[-1].size
-    nearness = np.concatenate([*maps, np.zeros(1, np.uint16)], axis=None)  # words are read in pairs
+    nearness = np.concatenate(maps, axis=None)
     return Library(shapes, np.array(rows, OUTLINE), np.concatenate(blocks), nearness)
 
 
@@ -82,9 +90,10 @@ def as_blocks(outline: Outline, anchor: tuple[float, float]) -> np.ndarray:
 
 def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
     half = math.ceil(prototype.radius / outline.cell) + 6
-    if half > _LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
-        return np.zeros((1, 1), np.uint16)
-    cells = np.zeros((2 * half + 1, 2 * half + 1), np.uint16)
+    if half > LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
+        return np.zeros((1, 1), np.int32)
+    x, y = (centre + np.arange(-half, half + 1) * outline.cell for centre in prototype.anchor)
+    cells = prototype.body.holds(x, y) * np.int32(BODY)
     _paint(outline.every_point, *prototype.anchor, outline.cell, cells)
     return cells
 

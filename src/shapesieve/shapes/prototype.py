@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesieve.errors import ShapeError
 from shapesieve.shapes.appearance import Appearance, appearances
+from shapesieve.shapes.body import Body, body_of
 from shapesieve.shapes.template import Template
 from shapesieve.shapes.tracing import Outline, trace
 
@@ -16,7 +17,8 @@ RUNGS = 28
 MIN_POINTS = 8
 
 # What a shape must keep, in cells, on the coarsest octave that searches for it (Amit §VI-F).
-_COARSE_RADIUS, _COARSE_THICKNESS, _COARSE_POINTS = 13.0, 4.0, 36
+_COARSE_RADIUS, _COARSE_THICKNESS, _COARSE_POINTS = 12.0, 4.0, 36
+_DETAIL_PER_OCTAVE = 1.28
 _COARSE_SLOPE_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
@@ -45,6 +47,10 @@ class Prototype:
         return self.outline(rung)
 
     @cached_property
+    def body(self) -> Body:
+        return body_of(self.appearance, self.reference)
+
+    @cached_property
     def anchor(self) -> tuple[float, float]:
         """The outline's centroid in template pixels."""
         points = self.reference.every_point
@@ -70,8 +76,16 @@ class Prototype:
     def radius(self) -> float:
         return float(np.hypot(*self.offsets.T).max())
 
+    def smallest_log_scale(self, octave: int) -> float:
+        """From which scale on the search may start at an octave.
+
+        High octaves are cheap to scan, so there a shape keeps more detail and fewer bins survive.
+        """
+        radius = _COARSE_RADIUS * _DETAIL_PER_OCTAVE ** (octave - 1)
+        return math.log(2**octave / min(self._coarsest_cell, self.radius / radius))
+
     @cached_property
-    def coarsest_cell(self) -> float:
+    def _coarsest_cell(self) -> float:
         """The most template pixels that one pixel of the search may cover."""
         turns = np.linspace(0, np.pi, 36, endpoint=False)
         thickness = np.ptp(self.offsets @ [np.cos(turns), np.sin(turns)], axis=0).min()

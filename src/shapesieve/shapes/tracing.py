@@ -19,6 +19,7 @@ POINT = np.dtype(
 
 # Shares of the template's typical slope.
 _FAINTEST, _FULL_WEIGHT = 0.15, 0.6
+_CRISP = 0.4
 _SHORTEST_CHAIN = 5
 _LINK_AGREEMENT = 0.5
 _STRAIGHT_AGREEMENT, _STRAIGHT_PX, _STRAIGHT_POINTS = 0.9, 0.5, 6
@@ -110,6 +111,8 @@ def _peaks(grey: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     points["slope"] = slope = np.hypot(gx[rows, columns], gy[rows, columns])
     points["nx"], points["ny"] = gx[rows, columns] / slope, gy[rows, columns] / slope
     points["sharp"] = np.minimum(bend / slope, 1)
+    # A ridge on smooth shading moves with the light, so it counts for less than its slope.
+    points["slope"] *= np.sqrt(np.minimum(1, points["sharp"] / _CRISP))
     return points, rows, columns
 
 

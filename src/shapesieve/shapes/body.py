@@ -1,0 +1,52 @@
+"""A shape's body: where an edge that the template lacks speaks against a match."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.shapes.appearance import PADDING, Appearance
+from shapesieve.shapes.tracing import Outline
+
+_CONTRAST_PER_SLOPE = 0.3
+_THICKEST_LINE_PX, _THICKEST_LINE_SHARE = 5.0, 0.1
+_TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 1e-6
+
+
+class Body(NamedTuple):
+    """A part's material, without the holes that show what lies behind it. All of a drawn symbol."""
+
+    cells: np.ndarray
+    cell: float
+    line_art: bool
+
+    @property
+    def area(self) -> float:
+        return np.count_nonzero(self.cells) * self.cell**2
+
+    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Sample it on the grid of the given template columns and rows."""
+        rows, columns = (
+            ((along + 0.5) / self.cell + PADDING).astype(int).clip(0, side - 1)
+            for along, side in zip((y, x), self.cells.shape, strict=True)
+        )
+        return self.cells[rows][:, columns]
+
+
+def body_of(appearance: Appearance, outline: Outline) -> Body:
+    grey, known, _ = appearance.reduced(outline.cell)
+    frame = np.concatenate([grey[[0, -1]], grey[:, [0, -1]].T], axis=None)
+    hull = _hull(outline, grey.shape) & known
+    material = hull & (np.abs(grey - np.median(frame)) > _CONTRAST_PER_SLOPE * outline.slope)
+    thickness = 2 * np.count_nonzero(material) / len(outline.points)
+    thin = thickness < min(_THICKEST_LINE_PX, 1 + _THICKEST_LINE_SHARE * np.sqrt(hull.sum()))
+    return Body(hull if thin else material, outline.cell, bool(thin))
+
+
+def _hull(outline: Outline, shape: tuple[int, ...]) -> np.ndarray:
+    """The cells inside the outline's convex hull, as the span that its half-planes leave a row."""
+    x, y = ((outline.points[axis] + 0.5) / outline.cell - 0.5 + PADDING for axis in "xy")
+    cos, sin = np.cos(_TURNS), np.sin(_TURNS)
+    support = (x[:, None] * cos + y[:, None] * sin).max(axis=0)
+    limits = (support - np.arange(shape[0])[:, None] * sin) / cos
+    left, right = limits[:, cos < 0].max(axis=1), limits[:, cos > 0].min(axis=1)
+    return (np.arange(shape[1]) >= left[:, None]) & (np.arange(shape[1]) <= right[:, None])
