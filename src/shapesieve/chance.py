@@ -6,9 +6,24 @@ binomial with fewer trials: one for each run of similar orientation, roughly.
 
 import math
 
+import numpy as np
+
 from shapesieve.compiler import helper
 
 _TERMS = 200
+_TRIALS_PER_RUN, _HALF_RUN = 2.0, 4.0
+_LONG_RUN = 120  # few chance edges run straight for this many points, so it earns one more trial
+
+
+def trials_of(runs: np.ndarray, counted: int) -> np.ndarray:
+    """The part of a trial that each point is worth, when the first `counted` stand for all.
+
+    Once a straight piece of edge agrees in place and direction, all its points agree, so a run
+    is worth about two trials.
+    """
+    lengths, shares = np.bincount(runs), np.bincount(runs[:counted], minlength=runs.max() + 1)
+    trials = _TRIALS_PER_RUN * lengths / (lengths + _HALF_RUN) + np.minimum(lengths / _LONG_RUN, 1) ** 2
+    return (trials / np.maximum(shares, 1))[runs]
 
 
 @helper
@@ -29,3 +44,13 @@ def log_binomial_tail(hits: float, trials: float, chance: float) -> float:
         if term < 1e-5 * series:
             break
     return min(0.0, log_first + math.log(series))
+
+
+@helper
+def log_joint_tail(log_tails: float, tests: int) -> float:
+    """Fisher's rule: ln P that independent tests give p-values whose logs sum to this or less."""
+    series = term = 1.0
+    for index in range(1, tests):
+        term *= -log_tails / index
+        series += term
+    return log_tails + math.log(series)

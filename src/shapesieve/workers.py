@@ -39,7 +39,10 @@ class Workers:
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, tasks))
 
-    def over_rows(self, work: Callable[[int, int], None], height: int, width: int) -> None:
-        """Call `work(top, bottom)` on bands that cover an image."""
+    def over_rows(
+        self, work: Callable[[int, int], None], height: int, width: int, multiple: int = 1
+    ) -> None:
+        """Call `work(top, bottom)` on bands that cover an image, each starting on a multiple."""
         bands = max(1, min(self.threads, height * width // _PIXELS_PER_BAND))
-        self.map(lambda i: work(height * i // bands, height * (i + 1) // bands), range(bands))
+        rows = math.ceil(height / bands / multiple) * multiple
+        self.map(lambda top: work(top, min(top + rows, height)), range(0, height, rows))

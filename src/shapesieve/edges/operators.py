@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.simd import Lanes, convert, load, maximum, splat, store, where
+from shapesieve.simd import Lanes, convert, load, maximum, minimum, splat, store, where
 
 Operator = Literal["gradient", "comparison"]
 
@@ -95,13 +95,14 @@ def gradient_edges(
     pixels: np.ndarray,
     octave: Record,
     edges: np.ndarray,
+    slopes: np.ndarray,
     origin: int,
     stride: int,
     top: int,
     bottom: int,
     rows: np.ndarray,
 ) -> None:
-    """Mark the peaks of the smoothed gradient in rows `top` to `bottom` of an octave."""
+    """Mark the peaks of the smoothed gradient in rows `top` to `bottom`, and note the slopes."""
     length, width = len(rows) // 6, octave.width
     straight = int(octave.min_slope * SLOPE_UNIT)
     diagonal = int(octave.min_slope * SLOPE_UNIT * 2**0.5)
@@ -123,6 +124,9 @@ def gradient_edges(
             (bx, by), (ax, ay) = _gradient_at(rows, up + 1), _gradient_at(rows, down - 1)
             found |= _ridge(by - bx, gy - gx, ay - ax, _bar(gx + gy, diagonal), 3)
             _write(edges, origin + y * stride, x, width, found)
+            gx, gy = _size(gx), _size(gy)
+            slope = maximum(gx, gy) + (minimum(gx, gy) >> 2) >> 5
+            store(slopes, origin + y * stride + x, convert(slope, np.uint8))
 
 
 @kernel
@@ -130,6 +134,7 @@ def comparison_edges(
     pixels: np.ndarray,
     octave: Record,
     edges: np.ndarray,
+    slopes: np.ndarray,
     origin: int,
     stride: int,
     top: int,
@@ -145,7 +150,7 @@ def comparison_edges(
         for x in range(0, octave.width, _WIDTH):
             at = octave.origin + y * octave.stride + x
             here = _row(pixels, at)
-            found = splat(0, np.uint8, _WIDTH)
+            found, steepest = splat(0, np.uint8, _WIDTH), splat(0, np.int16, _WIDTH)
             for direction in range(4):
                 along = STEP_Y[direction] * octave.stride + STEP_X[direction]
                 across = STEP_X[direction] * octave.stride - STEP_Y[direction]
@@ -156,7 +161,9 @@ def comparison_edges(
                     bar = maximum(bar, _size(here - _row(pixels, at + side)))
                     bar = maximum(bar, _size(there - _row(pixels, at + along + side)))
                 found |= _types(there - here > bar, here - there > bar, direction)
+                steepest = maximum(steepest, _size(there - here))
             _write(edges, origin + y * stride, x, octave.width, found)
+            store(slopes, origin + y * stride + x, convert(steepest >> 1, np.uint8))
 
 
 OPERATORS = {"gradient": gradient_edges, "comparison": comparison_edges}

@@ -12,6 +12,7 @@ import numpy as np
 from shapesieve.compiler import inline, kernel
 from shapesieve.edges.operators import OPERATORS, STEP_X, STEP_Y, Operator, scratch_for
 from shapesieve.edges.pyramid import Pyramid
+from shapesieve.edges.texture import BLOCK_HEIGHT, thin_texture
 from shapesieve.simd import load, splat, store
 from shapesieve.workers import Workers
 
@@ -67,13 +68,17 @@ def find_edges(
     pyramid: Pyramid, index: int, operator: Operator, workers: Workers
 ) -> tuple[np.ndarray, int, int]:
     """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
-    _, _, width, height, _ = pyramid.octaves.item(index)
+    _, _, width, height, min_slope = pyramid.octaves.item(index)
     origin, stride, length = _layout(width, height, SPREADS[-1])
     edges = np.zeros(length, np.uint8)
-    find = partial(
-        OPERATORS[operator], pyramid.pixels, pyramid.octaves[index], edges, origin, stride
-    )
-    workers.over_rows(lambda top, bottom: find(top, bottom, scratch_for(width)), height, width)
+    maps = edges, np.empty(length, np.uint8), origin, stride
+
+    def find(top: int, bottom: int) -> None:
+        octave = pyramid.octaves[index]
+        OPERATORS[operator](pyramid.pixels, octave, *maps, top, bottom, scratch_for(width))
+        thin_texture(*maps, width, min_slope, top, bottom)
+
+    workers.over_rows(find, height, width, BLOCK_HEIGHT)
     return edges, origin, stride
 
 

@@ -11,9 +11,11 @@ from shapesieve.edges.operators import gradient_edges
 from shapesieve.edges.probe import LANES
 from shapesieve.edges.pyramid import OCTAVE
 from shapesieve.geometry import X, Y, from_octave, to_octave
-from shapesieve.matching.fits import Points, Scene, explained, look_up
-from shapesieve.shapes.library import AROUND, BODY, LARGEST_MAPPED_RADIUS
-from shapesieve.simd import bits, count_ones, load, lowest_one, splat
+from shapesieve.matching.evidence import credit
+from shapesieve.matching.fits import Points, Scene, explained, look_up, points_of, sight
+from shapesieve.shapes.body import BODY, SHELTERED
+from shapesieve.shapes.library import AROUND, LARGEST_MAPPED_RADIUS, SCORED_BLOCKS
+from shapesieve.simd import bits, count_ones, load, lowest_one, splat, total, where
 
 _SIDE = 256
 _RING = 7  # pixels of surroundings beyond the shape's enclosing circle
@@ -21,13 +23,15 @@ _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
 _SLOPE_SHARE = 0.55
 _PIXELS_PER_LENGTH = 1.3  # slanted edges are thicker than one pixel
-_CROSSING_SHARE = 0.1  # on a drawing, enough crossing lines are hatching
+_CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
 
 CLUTTER_SPACE = np.dtype(
-    [("window", OCTAVE, 1), ("edges", "u1", _SIDE * (_SIDE + 1)), ("rows", "i2", 6 * (_SIDE + 64))]
+    [("window", OCTAVE, 1), ("rows", "i2", 6 * (_SIDE + 64))]
+    + [(name, "u1", _SIDE * (_SIDE + 1)) for name in ("edges", "slopes")]
     + [(name, "f4", _SIDE + 2 * LANES) for name in ("x", "y", "nx", "ny")]
     # By direction and row of squares, a bit for each square: it has a stray edge; that edge leaves.
     + [(name, "i8", (4, _SQUARES + 2)) for name in ("stray", "leaving")]
+    + [("outside", "i8", 4)]  # stray pixels off the body, by quadrant
     + [("counts", "u1", (4, _SQUARES + 2, _SQUARES))]
 )
 
@@ -52,29 +56,52 @@ def clutter(scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, f
     window.min_slope = max(octave.min_slope, _SLOPE_SHARE * fit.slope)
     if min(window.width, window.height) <= 0:
         return 0.0
-    gradient_edges(scene.pixels, window, space.edges, 0, _SIDE, 0, window.height, space.rows)
+    gradient_edges(scene.pixels, window, space.edges, space.slopes, 0, _SIDE, 0, window.height, space.rows)
 
     rows = (window.height >> _SQUARE) + 3
     for direction in range(4):
+        space.outside[direction] = 0
         for row in range(min(rows, _SQUARES + 2)):
             space.stray[direction, row] = space.leaving[direction, row] = 0
-    inside, outside = _mark_strays(scene, space, fits, others, fit, left, top)
+    inside = _mark_strays(scene, space, fits, others, fit, left, top)
     if inside == 0:
         return 0.0
     enclosed = _enclosed(space, min(rows, _SQUARES + 2), shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
     body = shape.body_area * zoom * zoom
+    # A caption on one side does not make a shape's surroundings cluttered.
+    a, b, c, d = space.outside[0], space.outside[1], space.outside[2], space.outside[3]
+    outside = 4 * min(max(min(a, b), min(c, d)), max(a, b), max(c, d))  # the second lowest
     expected = outside * body / max(window.width * window.height - body, body / 4)
-    excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * shape.line_art * (inside - enclosed)
+    excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, inside - enclosed - expected * (1 - shape.line_art))
     return excess / (_PIXELS_PER_LENGTH * shape.length * zoom)
+
+
+@helper
+def tolerance(scene: Scene, fit: Record) -> float:
+    """The part of the user's `max_clutter` that a fit may have.
+
+    Edges missing here and extra ones there suggest another shape, above all where the rim is
+    whole: nothing that lies across a shape hides only its inside.
+    """
+    outline = scene.outlines[fit.outline]
+    inner = inner_seen = rim = rim_seen = splat(0, np.float32, LANES)
+    for index in range(min(outline.blocks, SCORED_BLOCKS)):
+        points = points_of(scene.blocks[outline.first + index], fit)
+        earned = credit(sight(scene, fit, points, fit.octave))
+        sheltered = where(look_up(scene, fit, fit, points, AROUND)[0] & SHELTERED != 0, points.live, 0)
+        inner, inner_seen = inner + sheltered, inner_seen + sheltered * earned
+        rim, rim_seen = rim + points.live - sheltered, rim_seen + (1 - sheltered) * earned
+    lost = (total(rim_seen) + 1) / (total(rim) + 1) - (total(inner_seen) + 8) / (total(inner) + 8)
+    return min(max(2 * fit.score - 0.8, 0.5), 1.0) * min(max(2.1 - 4 * lost, 0.12), 1.0)
 
 
 @inline
 def _mark_strays(
     scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, fit: Record, left: int, top: int
-) -> tuple[int, int]:
-    """Note the squares with unexplained edges, and count those pixels on and off the body."""
-    window, count, inside, outside = space.window[0], 0, 0, 0
+) -> int:
+    """Note the squares with unexplained edges, and count such pixels on the body."""
+    window, count, inside = space.window[0], 0, 0
     ones = splat(1, np.float32, LANES)
     for row in range(window.height):
         for start in range(0, window.width, 32):
@@ -94,22 +121,23 @@ def _mark_strays(
             points = Points(x, y, nx, ny, ones * 0, ones)
             cells, known = look_up(scene, fit, fit, points, AROUND)
             strays = ~bits(known) & (1 << count - first) - 1
-            on_body, away = bits(cells & BODY != 0), bits(cells < 1)
-            outside += count_ones(strays & away)
+            on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
             for other in others if strays & on_body else others[:0]:
                 strays &= ~bits(explained(scene, fits[other], fit, points, AROUND))
             inside += count_ones(strays & on_body)
             while strays:
                 lane = lowest_one(strays)
                 strays &= strays - 1
-                _mark(space, first + lane, on_body >> lane & 1, away >> lane & 1)
+                _mark(space, first + lane, on_body >> lane & 1, ~sheltered >> lane & 1)
             count = first
-    return inside, outside
+    return inside
 
 
 @inline
 def _mark(space: Record, index: int, on_body: int, away: int) -> None:
     column, row = int(space.x[index]), int(space.y[index])
+    window = space.window[0]
+    space.outside[2 * (2 * row > window.height) + (2 * column > window.width)] += away & ~on_body
     types = np.int64(space.edges[row * _SIDE + column])
     types, column, row = (types | types >> 4) & 15, column >> _SQUARE, (row >> _SQUARE) + 1
     while types:

@@ -4,43 +4,54 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.probe import LANES
-from shapesieve.matching.clutter import CLUTTER_SPACE, clutter
-from shapesieve.matching.evidence import ALPHA, BETA, credit
+from shapesieve.matching.clutter import CLUTTER_SPACE, clutter, tolerance
+from shapesieve.matching.evidence import ALPHA, BETA, BLURRED, SCATTER_X, SCATTER_Y, credit
 from shapesieve.matching.fits import (
     Grid,
+    Points,
     Scene,
     enter,
     explained,
+    label_of,
+    look_up,
     overlapping,
     points_of,
-    separation,
     sight,
+    similar_pose,
 )
 from shapesieve.matching.refine import MAX_BLOCKS, WORKSPACE, refine
+from shapesieve.shapes.body import BODY
 from shapesieve.shapes.library import AROUND, CLOSE
-from shapesieve.simd import bits, splat, total, where
+from shapesieve.simd import bits, count_ones, load, splat, total, where
 
-_OWN_SHARE = 0.55  # of the edges that a fit sees, no better fit may have claimed this many
+_OWN_SHARE = 0.55  # of the edges that a fit sees, better fits must leave it this many
+_SHARED_BODY = 0.55
 _CLAIM_BLOCKS = 6
-_SIMILAR_POSITION, _SIMILAR_SIZE = 0.35, 1.5
+_DECISIVE = 1.5 * ALPHA  # a duel overturns the ranking only by more than one edge's worth
 
 
 def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> np.ndarray:
-    """The indices of the fits that stand, with their poses polished at full size."""
+    """The fits that stand, with their runners-up, clutter, and poses polished at full size."""
     grid.heads.fill(-1)
     order = np.argsort(-fits["evidence"], kind="stable")
     _compete(scene, fits, order, grid, np.empty(1, WORKSPACE), np.empty(1, CLUTTER_SPACE))
-    return np.flatnonzero(fits["kept"])
+    return fits.take(np.flatnonzero(fits["kept"]))
 
 
 @kernel
 def _compete(
-    scene: Scene, fits: np.ndarray, order: np.ndarray, grid: Grid, workspace: np.ndarray, space: np.ndarray
+    scene: Scene,
+    fits: np.ndarray,
+    order: np.ndarray,
+    grid: Grid,
+    workspace: np.ndarray,
+    space: np.ndarray,
 ) -> None:
     for index in order:
         fit = fits[index]
+        fit.runner_up, fit.margin = -1, np.inf
         winners = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
-        fit.kept = not len(winners) or _own_share(scene, fits, winners, fit) >= _OWN_SHARE
+        fit.kept = _stands(scene, fits, winners, fit) or _unseats(scene, fits, winners, fit)
         if fit.kept:
             enter(grid, fits, index)
     for index in order:
@@ -49,11 +60,15 @@ def _compete(
             _polish(scene, workspace[0], fit)
             others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
             fit.clutter = clutter(scene, space[0], fits, others, fit)
+            fit.tolerance = tolerance(scene, fit) if fit.clutter > 0 else 1.0
 
 
 @helper
-def _own_share(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record) -> float:
-    """The share of a fit's edges that none of the winners explains."""
+def _stands(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record) -> bool:
+    """Whether a fit has edges and a body of its own beside the winners so far."""
+    for other in winners:
+        if _same_body(scene, fits[other], fit):
+            return False
     outline = scene.outlines[fit.outline]
     seen = own = splat(0, np.float32, LANES)
     for index in range(min(outline.blocks, _CLAIM_BLOCKS)):
@@ -62,19 +77,74 @@ def _own_share(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record)
         for other in winners:
             claimed |= explained(scene, fits[other], fit, points, AROUND)
         if index == 0 and not bits(claimed):
-            return 1.0
+            return True
         earned = credit(sight(scene, fit, points, fit.octave))
         seen, own = seen + earned, own + where(claimed, 0, earned)
-    return total(own) / max(total(seen), 1e-9)
+    return total(own) >= _OWN_SHARE * total(seen)
+
+
+@inline
+def _unseats(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record) -> bool:
+    """Let a fit duel with the winner at a similar pose, and take its place if it wins."""
+    for position in range(len(winners)):
+        holder = fits[winners[position]]
+        if not similar_pose(holder, fit):
+            continue
+        margin = _unshared_evidence(scene, holder, fit) - _unshared_evidence(scene, fit, holder)
+        winners[position] = winners[0]
+        if margin < -_DECISIVE and _stands(scene, fits, winners[1:], fit):
+            holder.kept = False
+            if holder.runner_up >= 0 and holder.runner_up != label_of(scene, fit):
+                fit.runner_up, fit.margin = holder.runner_up, holder.margin - margin
+            _note_rival(scene, fit, holder, -margin)
+            return True
+        _note_rival(scene, holder, fit, max(margin, 0.0))
+        break
+    return False
+
+
+@inline
+def _note_rival(scene: Scene, winner: Record, loser: Record, margin: float) -> None:
+    if label_of(scene, loser) != label_of(scene, winner) and margin < winner.margin:
+        winner.runner_up, winner.margin = label_of(scene, loser), margin
+
+
+@helper
+def _unshared_evidence(scene: Scene, fit: Record, rival: Record) -> float:
+    """One half of eq 11, over the edges of a fit that the rival's spread edges lack (eq 12)."""
+    outline = scene.outlines[fit.outline]
+    ratio = splat(0, np.float32, LANES)
+    for index in range(outline.blocks):
+        points = points_of(scene.blocks[outline.first + index], fit)
+        unshared = where(explained(scene, rival, fit, points, CLOSE), 0, points.live)
+        if bits(unshared > 0):
+            ratio += unshared * (credit(sight(scene, fit, points, fit.octave)) * ALPHA - BETA)
+    # Counted in pixels of the finer octave, so that both halves have one unit.
+    return total(ratio) * outline.cell * fit.zoom / (1 << min(fit.octave, rival.octave))
+
+
+@inline
+def _same_body(scene: Scene, winner: Record, fit: Record) -> bool:
+    """Whether two fits of a class cover the same material, as on a shape's halo or shadow."""
+    alike = label_of(scene, winner) == label_of(scene, fit) and similar_pose(winner, fit)
+    if not alike or scene.shapes[fit.shape].line_art:
+        return False
+    own = shared = 0
+    for at in range(0, 12 * LANES, LANES):
+        x, y = load(SCATTER_X, at, LANES) * fit.radius, load(SCATTER_Y, at, LANES) * fit.radius
+        points = Points(x, y, x, y, x, x)  # only their positions matter
+        on_own = bits(look_up(scene, fit, fit, points, CLOSE)[0] & BODY != 0)
+        on_winner = bits(look_up(scene, winner, fit, points, CLOSE)[0] & BODY != 0)
+        own, shared = own + count_ones(on_own), shared + count_ones(on_own & on_winner)
+    return shared > _SHARED_BODY * own + 2
 
 
 @inline
 def _polish(scene: Scene, work: Record, fit: Record) -> None:
     """Follow the edges down to full size, unless they are too soft to be placed there."""
-    finest = fit.octave if fit.blur > 1.8 else 0
+    finest = fit.octave if fit.blur > BLURRED else 0
     for octave in range(fit.octave - 1, finest, -1):
         refine(scene, work, fit, octave, 8, 1.0, 2)
     for _ in range(3):
-        _, _, moved = refine(scene, work, fit, finest, MAX_BLOCKS, 0.8, 3)
-        if moved < 0.25:
+        if refine(scene, work, fit, finest, MAX_BLOCKS, 0.8, 3)[1] < 0.25:
             break

@@ -30,6 +30,7 @@ _MIN_SLOPE_SHARE = 0.25
 class Engine:
     """A model's tables. Nothing changes them, so any number of threads may search at once."""
 
+    labels: list[str]
     prototypes: list[Prototype]
     library: Library
     freedoms: np.ndarray
@@ -60,6 +61,7 @@ class Engine:
         depth = hierarchy.layers[-1].octave + 1
         reach = max(p.radius + math.hypot(*p.landmarks[0]) for p in prototypes) * float(stretch)
         return cls(
+            list(numbers),
             prototypes,
             library,
             np.array([_freedom(grid, poses) for grid in grids], FREEDOM),
@@ -84,7 +86,7 @@ class Engine:
         index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
         scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
         fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers)
-        return fits[compete(scene, fits, grid)]
+        return compete(scene, fits, grid)
 
 
 def _freedom(grid: PoseGrid, poses: PoseRange) -> tuple[object, ...]:

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from shapesieve.chance import log_binomial_tail
+from shapesieve.chance import log_binomial_tail, log_joint_tail
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.edges.probe import LANES, REACH, Sighting
 from shapesieve.geometry import FORM_SIZE, X, Y
 from shapesieve.matching.fits import Points, Scene, explained, outline_at, points_of, sight
-from shapesieve.shapes.library import AROUND
+from shapesieve.shapes.library import AROUND, GROUPS, SCORED_BLOCKS, lanes_of
 from shapesieve.simd import Lanes, fabs, load, maximum, minimum, splat, store, total, where
 
 # Amit's eq 5, for an edge that shows with probability p on a shape and q elsewhere.
@@ -17,7 +17,9 @@ _P, _Q = 0.8, 0.05
 ALPHA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q))
 BETA = math.log((1 - _Q) / (1 - _P))
 
-SCORED_BLOCKS = 16
+BLURRED = 1.8
+"""A fit whose edges are this many times softer than its template's moves up an octave."""
+
 _ROW = SCORED_BLOCKS * LANES
 _OFFSET, _AGREEMENT, _SLOPE = 0, _ROW, 2 * _ROW
 SIGHTINGS_SIZE = 3 * _ROW
@@ -32,10 +34,12 @@ _PRECISIONS = (
     (0.8, math.cos(math.radians(22)), 0.3),
     (0.35, math.cos(math.radians(13)), 0.5),
 )
-_DECOY_BLOCKS = 10
-_DECOYS = np.arange(_DECOY_BLOCKS * LANES) * np.array([[0.7548776662], [0.5698402910]]) % 1 * 2 - 1
-_DECOY_X, _DECOY_Y = _DECOYS.astype(np.float32)
-_UNSEEN_DECOYS = 1.0  # a clean background has few edges, not none
+# Blocks of decoys for each direction: a few settle most fits, and a close call gets many.
+_FEW_DECOYS, _MANY_DECOYS, _CLOSE_CALL = 2, 12, (1e-7, 1e4)
+_DECOYS = np.arange(GROUPS * _MANY_DECOYS * LANES) * np.array([[0.7548776662], [0.5698402910]]) % 1 * 2 - 1
+SCATTER_X, SCATTER_Y = _DECOYS.astype(np.float32)
+_FEWEST_TRIALS = 1.5
+_UNSEEN_DECOYS = 0.5  # a clean background has few edges, not none
 
 
 @inline
@@ -81,48 +85,82 @@ def false_alarms(scene: Scene, sightings: np.ndarray, fit: Record, area: float) 
 
     Call it after `measure`. Each prototype and each precision gets an equal part of the allowance.
     """
-    outline, freedom = scene.outlines[fit.outline], scene.freedoms[fit.shape]
-    blocks, shrink = min(outline.blocks, SCORED_BLOCKS), 1 / (1 << fit.octave)
-    live = total(_live_points(scene, outline.first, blocks))
-    densities, least = _edge_densities(scene, fit), 0.0
-    for index in range(len(_PRECISIONS)):
-        tolerance, agreement, share = _PRECISIONS[index]
-        hits = splat(0, np.float32, LANES)
-        for at in range(0, blocks * LANES, LANES):
-            close = load(sightings, _OFFSET + at, LANES) < tolerance
-            close &= load(sightings, _AGREEMENT + at, LANES) > agreement
-            hits += where(close & (load(sightings, _SLOPE + at, LANES) > share * fit.slope), 1, 0)
-        step = 2 * tolerance
+    expected = _false_alarms(scene, sightings, fit, area, _FEW_DECOYS)
+    if _CLOSE_CALL[0] < expected < _CLOSE_CALL[1]:
+        return _false_alarms(scene, sightings, fit, area, _MANY_DECOYS)
+    return expected
+
+
+@helper
+def _false_alarms(scene: Scene, sightings: np.ndarray, fit: Record, area: float, decoys: int) -> float:
+    freedom, shrink = scene.freedoms[fit.shape], 1 / (1 << fit.octave)
+    tails, tests = (0.0, 0.0, 0.0), 0
+    for group in range(GROUPS):
+        trials = total(_trials_met(scene, sightings, fit, group, -1))
+        if trials < _FEWEST_TRIALS:
+            continue
+        densities = _edge_densities(scene, fit, group, decoys)
+        tails = (
+            tails[0] + _log_tail(scene, sightings, fit, group, 0, trials, densities[0]),
+            tails[1] + _log_tail(scene, sightings, fit, group, 1, trials, densities[1]),
+            tails[2] + _log_tail(scene, sightings, fit, group, 2, trials, densities[2]),
+        )
+        tests += 1
+    least = math.inf
+    for precision in range(len(_PRECISIONS)):
+        step = 2 * _PRECISIONS[precision][0]
         poses = max(1.0, area * (shrink / step) ** 2) * freedom.variants
         for k in range(FORM_SIZE):
             poses *= max(1.0, freedom.travel[k] * fit.zoom * shrink / step)
-        chance = min(densities[index] * step, 0.99)
-        tail = log_binomial_tail(total(hits) / live * outline.freedom, outline.freedom, chance)
-        least = min(least, math.log(poses) + tail) if index else math.log(poses) + tail
+        least = min(least, math.log(poses) + log_joint_tail(tails[precision], tests))
     return math.exp(least) * len(_PRECISIONS) * len(scene.shapes)
 
 
-@inline
-def _live_points(scene: Scene, first: int, blocks: int) -> Lanes:
-    return load(scene.blocks[first + blocks - 1].live, 0, LANES) + (blocks - 1)
+@helper
+def _log_tail(
+    scene: Scene,
+    sightings: np.ndarray,
+    fit: Record,
+    group: int,
+    precision: int,
+    trials: float,
+    density: float,
+) -> float:
+    hits = total(_trials_met(scene, sightings, fit, group, precision))
+    return log_binomial_tail(hits, trials, min(density * 2 * _PRECISIONS[precision][0], 0.99))
 
 
 @inline
-def _edge_densities(scene: Scene, fit: Record) -> tuple[float, float, float]:
-    """Edges per pixel across the outline's directions, around the fit, at each precision.
+def _trials_met(scene: Scene, sightings: np.ndarray, fit: Record, group: int, precision: int) -> Lanes:
+    """The trials of one direction that succeed at a precision; all of them for precision -1."""
+    outline, met = scene.outlines[fit.outline], splat(0, np.float32, LANES)
+    tolerance, agreement, share = _PRECISIONS[precision]
+    for index in range(min(outline.blocks, SCORED_BLOCKS)):
+        block, at = scene.blocks[outline.first + index], index * LANES
+        counted = fabs(lanes_of(block.group) - group) < 0.5
+        if precision >= 0:
+            counted &= load(sightings, _OFFSET + at, LANES) < tolerance
+            counted &= load(sightings, _AGREEMENT + at, LANES) > agreement
+            counted &= load(sightings, _SLOPE + at, LANES) > share * fit.slope
+        met += where(counted, lanes_of(block.trials), 0)
+    return met
 
-    The outline's points are scattered over the window as decoys. The fit's own edges are left out.
+
+@inline
+def _edge_densities(scene: Scene, fit: Record, group: int, blocks: int) -> tuple[float, float, float]:
+    """Edges of one direction per pixel across it, around the fit, at each precision.
+
+    Outline points are scattered over the window as decoys. The fit's own edges are left out.
     """
     outline, frame = scene.outlines[fit.outline], scene.octaves[0]
+    own = points_of(scene.blocks[outline.first + outline.blocks + group], fit)
     reach = fit.radius + 4 * (1 << fit.octave)
     tried = loose = fair = strict = splat(0, np.float32, LANES)
-    for index in range(_DECOY_BLOCKS):
-        own = points_of(scene.blocks[outline.first + index % outline.blocks], fit)
-        x = load(_DECOY_X, index * LANES, LANES) * reach
-        y = load(_DECOY_Y, index * LANES, LANES) * reach
-        inside = (fabs(x + (fit.pose[X] - frame.width / 2)) < frame.width / 2) & (
-            fabs(y + (fit.pose[Y] - frame.height / 2)) < frame.height / 2
-        )
+    for index in range(group * blocks, (group + 1) * blocks):
+        x = load(SCATTER_X, index * LANES, LANES) * reach
+        y = load(SCATTER_Y, index * LANES, LANES) * reach
+        inside = fabs(x + (fit.pose[X] - frame.width / 2)) < frame.width / 2
+        inside &= fabs(y + (fit.pose[Y] - frame.height / 2)) < frame.height / 2
         decoys = Points(x, y, own.nx, own.ny, own.free, where(inside, 1, 0))
         seen = sight(scene, fit, decoys, fit.octave)
         weight = where(explained(scene, fit, fit, decoys, AROUND), 0, decoys.live)

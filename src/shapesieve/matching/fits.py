@@ -24,12 +24,15 @@ from shapesieve.shapes.library import edge_type, lanes_of, outline_for, place, t
 from shapesieve.simd import Lanes, where
 
 FIT = np.dtype(
-    [("pose", "f8", POSE_SIZE), ("linear", "f8", 4)]
-    + [(name, "f8") for name in ("sign", "zoom", "radius")]
-    + [(name, "f8") for name in ("score", "evidence", "slope", "blur", "false_alarms", "margin")]
-    + [("clutter", "f8")]
-    # `octave` and `outline` are those on which it is scored.
-    + [(name, "i8") for name in ("shape", "mirrored", "octave", "outline", "rival", "next", "kept")]
+    [("pose", "f8", POSE_SIZE), ("shape", "i8"), ("mirrored", "i8"), ("sign", "f8")]
+    # These follow from the pose.
+    + [("linear", "f8", 4), ("zoom", "f8"), ("radius", "f8")]
+    # Where it is scored, and what was measured there.
+    + [("octave", "i8"), ("outline", "i8")]
+    + [(name, "f8") for name in ("score", "evidence", "slope", "blur", "false_alarms")]
+    + [("clutter", "f8"), ("tolerance", "f8")]
+    # The competition: the closest other label or -1, and the next fit in its square of the grid.
+    + [("kept", "i8"), ("challenged", "i8"), ("runner_up", "i8"), ("margin", "f8"), ("next", "i8")]
 )
 
 FREEDOM = np.dtype(
@@ -121,6 +124,17 @@ def separation(fit: Record, other: Record) -> float:
     return math.sqrt((fit.pose[X] - other.pose[X]) ** 2 + (fit.pose[Y] - other.pose[Y]) ** 2)
 
 
+@inline
+def similar_pose(fit: Record, other: Record) -> bool:
+    smaller, larger = min(fit.radius, other.radius), max(fit.radius, other.radius)
+    return separation(fit, other) < 0.5 * smaller and larger < 1.6 * smaller
+
+
+@inline
+def label_of(scene: Scene, fit: Record) -> int:
+    return scene.shapes[fit.shape].label
+
+
 class Grid(NamedTuple):
     """Fits by position. A square is as wide as the largest shape, so nine hold all overlaps."""
 
@@ -158,7 +172,7 @@ def overlapping(grid: Grid, fits: np.ndarray, fit: Record, weakest: float) -> in
         while index >= 0 and count < len(grid.nearby):
             other = fits[index]
             close = separation(fit, other) < fit.radius + other.radius
-            if close and other.evidence >= weakest:
+            if close and other.kept and other.evidence >= weakest:
                 grid.nearby[count] = index
                 count += 1
             index = other.next

@@ -31,6 +31,10 @@ class Match:
     """At most about this many matches as good would arise by chance in this image."""
     clutter: float
     """Strong edges on the shape that its template lacks, as a share of the outline's length."""
+    runner_up: str | None
+    """The other class that came closest to explaining the same edges, if any did."""
+    margin: float | None
+    """The log likelihood ratio over the runner-up. About 4 is one pixel of outline."""
     matrix: np.ndarray
     """The 2x3 map from template pixels to image pixels."""
     corners: np.ndarray
@@ -102,6 +106,7 @@ class Matches(Sequence[Match]):
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
         fits, pose = self._fits, self._fits["pose"]
+        labels, rivals = self._engine.labels, fits["runner_up"]
         own = [self._engine.prototypes[shape] for shape in fits["shape"].tolist()]
         landmarks = np.array([p.landmarks for p in own]).reshape(-1, 6, 2)
         linear = fits["linear"].reshape(-1, 2, 2)
@@ -115,6 +120,8 @@ class Matches(Sequence[Match]):
             "score": fits["score"],
             "false_alarms": fits["false_alarms"],
             "clutter": fits["clutter"],
+            "runner_up": np.array([labels[n] if n >= 0 else None for n in rivals.tolist()], object),
+            "margin": np.where(rivals >= 0, fits["margin"], None),
             "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
             "corners": placed[:, 2:],
             "aspect": np.exp(pose[:, ASPECT]),

@@ -108,7 +108,7 @@ class Model:
 
     @property
     def labels(self) -> list[str]:
-        return list(dict.fromkeys(template.label for template in self._templates))
+        return list(self._engine.labels)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.labels)} classes, {self._poses}>"
@@ -119,6 +119,7 @@ class Model:
         *,
         min_score: float | None = None,
         false_alarms: float = 0.01,
+        max_clutter: float = 0.25,
         max_matches: int | None = None,
         region: RegionSource | None = None,
         timeout: float | None = None,
@@ -136,6 +137,9 @@ class Model:
             are more hidden, and takes longer.
         false_alarms
             How many chance matches an image may have, on average.
+        max_clutter
+            How much edge that the template lacks may lie on a whole shape, as a share of its
+            outline. Raise it for parts with print or marks, at the risk of matching richer shapes.
         max_matches
             Keep only this many of the best.
         region
@@ -150,6 +154,7 @@ class Model:
         min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
         _check("min_score", min_score, numbers.Real, 0, 1)
         _check("false_alarms", false_alarms, numbers.Real, 0, math.inf)
+        _check("max_clutter", max_clutter, numbers.Real, 0, math.inf)
         if max_matches is not None:
             _check("max_matches", max_matches, numbers.Integral, 0, math.inf)
         workers, engine, grey = _workers(threads, timeout), self._engine, load_grey(image)
@@ -169,7 +174,9 @@ class Model:
                 found = Matches(fits, engine, False)
                 fits = fits[wanted.holds(found.x, found.y)]
         scores = fits["score"]
-        order = np.lexsort((-fits["evidence"], -scores))[: np.count_nonzero(scores >= min_score)]
+        allowed = max_clutter * fits["tolerance"]
+        order = np.lexsort((-fits["evidence"], -scores))
+        order = order[((scores >= min_score) & (fits["clutter"] <= allowed))[order]]
         return Matches(fits.take(order[:max_matches]), engine, workers.timed_out)
 
 

@@ -9,7 +9,7 @@ from shapesieve.edges.probe import LANES
 from shapesieve.geometry import ANGLE, ASPECT, POSE_SIZE, SCALE, SHEAR, X, Y
 from shapesieve.matching.fits import Scene, follow_pose, outline_at, points_of, sight
 from shapesieve.shapes.library import lanes_of
-from shapesieve.simd import load, minimum, splat, store, total, where
+from shapesieve.simd import fabs, load, minimum, splat, store, total, where
 
 MAX_BLOCKS = 48
 _ROW = MAX_BLOCKS * LANES
@@ -27,6 +27,7 @@ WORKSPACE = np.dtype(
 )
 
 _AGREEMENT = 0.8
+_CLOSE_PX = 1.2
 _DAMPING = 2e-3  # holds still what the edges leave open, such as a rod's slide along itself
 _SWELLING_DAMPING = 0.25  # so that scale, where it is free, explains a larger disc
 _LONGEST_STEP_PX = 2.5
@@ -35,15 +36,15 @@ _LONGEST_STEP_PX = 2.5
 @helper
 def refine(
     scene: Scene, work: Record, fit: Record, octave: int, blocks: int, spread: float, rounds: int
-) -> tuple[float, float, float]:
+) -> tuple[float, float]:
     """Find the edges once, and solve `rounds` times with ever less patience for outliers.
 
     `spread` is the offset, in pixels of the octave, at which a point starts to lose weight.
-    Returns the share of the points that had an edge, their RMS offset, and the distance moved.
+    Returns the share of the points that end up close to an edge, and the distance moved.
     """
     outline = scene.outlines[outline_at(scene, fit, octave)]
     count = min(blocks, outline.blocks, MAX_BLOCKS) * LANES
-    share = _linearise(scene, work, fit, octave, outline.first, count)
+    live = _linearise(scene, work, fit, octave, outline.first, count)
     freedom, size = scene.freedoms[fit.shape], 0
     for parameter in range(POSE_SIZE):
         if parameter < ANGLE or freedom.low[parameter - ANGLE] < freedom.high[parameter - ANGLE]:
@@ -51,14 +52,18 @@ def refine(
             size += 1
     work.active[size] = _SWELLING
     size += 1
-    residual, moved = spread, 0.0
-    for _ in range(rounds if share > 0 else 0):
+    moved = 0.0
+    for _ in range(rounds):
         residual = _weigh(work.rows, count, spread)
         _solve(work, count, size)
         moved += _advance(work, fit, freedom, octave, count, size)
         spread = max(0.6 * spread, min(spread, 2.5 * residual))
     follow_pose(fit, scene.shapes[fit.shape])
-    return share, residual, moved
+    close = splat(0, np.float32, LANES)
+    for at in range(0, count, LANES):
+        found = load(work.rows, _TRUST + at, LANES) > 0
+        close += where(found & (fabs(load(work.rows, _OFFSET + at, LANES)) < _CLOSE_PX), 1, 0)
+    return total(close) / live, moved
 
 
 @inline
@@ -90,7 +95,7 @@ def _linearise(scene: Scene, work: Record, fit: Record, octave: int, first: int,
     for at in range(_TRUST, _TRUST + count, LANES):
         trust = minimum(load(rows, at, LANES) * per_slope, 1)
         store(rows, at, trust * trust)
-    return total(found) / total(live)
+    return total(live)
 
 
 @inline

@@ -12,6 +12,7 @@ from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.probe import LANES
 from shapesieve.geometry import ANGLE, FORM_SIZE, X, Y, wrap
 from shapesieve.matching.evidence import (
+    BLURRED,
     SIGHTINGS_SIZE,
     false_alarms,
     log_likelihood_ratio,
@@ -24,10 +25,12 @@ from shapesieve.matching.fits import (
     enter,
     explained,
     follow_pose,
+    label_of,
     outline_at,
     overlapping,
     points_of,
     separation,
+    similar_pose,
 )
 from shapesieve.matching.refine import WORKSPACE, refine
 from shapesieve.shapes.library import AROUND
@@ -35,7 +38,6 @@ from shapesieve.simd import splat, total, where
 from shapesieve.workers import Workers
 
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
-_BLURRED = 1.8  # times softer than the template: score it an octave up
 _DETECTIONS_PER_CALL = 4096
 
 
@@ -131,7 +133,8 @@ def _verify(
     for index in order:
         detection, fit = detections[index], fits[count]
         cell = cells[detection.cell]
-        fit.shape, fit.sign, fit.mirrored, fit.rival = cell.shape, cell.sign, cell.mirrored, -1
+        fit.shape, fit.sign, fit.mirrored = cell.shape, cell.sign, cell.mirrored
+        fit.kept, fit.challenged = True, False
         fit.pose[X], fit.pose[Y] = detection.x, detection.y
         for k in range(FORM_SIZE):
             fit.pose[ANGLE + k] = cell.form[k]
@@ -139,8 +142,9 @@ def _verify(
         stronger = grid.nearby[: overlapping(grid, fits, fit, promise[index])]
         start = max(0, cell.octave - 1)
         if len(stronger) and _outdone(scene, fits, stronger, fit, start, min(1, detection.share)):
-            continue
-        if not _settle(scene, workspace[0], fit, start, demands.min_score):
+            if not _first_challenger(scene, fits, stronger, fit):
+                continue
+        if _settle(scene, workspace[0], fit, start, demands.min_score) < demands.min_score - 0.1:
             continue
         if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit, -np.inf)], fit, start):
             continue
@@ -170,17 +174,29 @@ def _outdone(
     return share - total(taken) / total(live) < 0.25
 
 
+@inline
+def _first_challenger(scene: Scene, fits: np.ndarray, stronger: np.ndarray, fit: Record) -> bool:
+    """Each fit lets one outdone detection of another class through, to be its runner-up."""
+    for index in stronger:
+        other = fits[index]
+        if label_of(scene, other) != label_of(scene, fit) and similar_pose(other, fit):
+            fit.challenged, first, other.challenged = True, not other.challenged, True
+            if first:
+                return True
+    return False
+
+
 @helper
-def _settle(scene: Scene, work: Record, fit: Record, octave: int, min_score: float) -> bool:
-    """Refine on the detection's octave, giving up early where too few edges turn up."""
-    share, _, moved = refine(scene, work, fit, octave, 3, 1.6, 2)
+def _settle(scene: Scene, work: Record, fit: Record, octave: int, min_score: float) -> float:
+    """Refine on the detection's octave, and return the share of the points that find an edge."""
+    share, moved = refine(scene, work, fit, octave, 3, 1.6, 2)
     if share < min_score - 0.2:
-        return False
+        return share
     for _ in range(3):
-        share, _, moved = refine(scene, work, fit, octave, 4, 1.0, 2)
+        share, moved = refine(scene, work, fit, octave, 4, 1.0, 2)
         if moved < 0.4 or share < min_score - 0.1:
             break
-    return share >= min_score - 0.1
+    return share
 
 
 @inline
@@ -203,7 +219,7 @@ def _score(scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start
     for finer in range(start - 1, octave - 1, -1):
         refine(scene, work, fit, finer, 8, 1.2, 2)
     measure(scene, sightings, fit, octave)
-    while fit.blur > _BLURRED and fit.score < 0.95 and octave < top:
+    while fit.blur > BLURRED and fit.score < 0.95 and octave < top:
         octave += 1
         refine(scene, work, fit, octave, 8, 1.0, 2)
         measure(scene, sightings, fit, octave)

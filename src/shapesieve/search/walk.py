@@ -199,9 +199,12 @@ def _test_children(
             counts += _count_quarters(cells, at, step * stride, wanted, work, half, size, free)
             if not _any_reaches(counts, threshold):
                 continue
+            # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
+            crowd = _count_crosswise(cells, at, work, size) - _OWN_CROSSWISE * size
+            needed = min(threshold + _CROWD_WEIGHT * max(0, crowd), max(threshold, 0.9 * whole))
             for quarter in range(4):
                 fired = counts >> (32 * (quarter >> 1) + 8 * step * (quarter & 1)) & 255
-                if fired >= threshold and fired > work.share[number] * whole:
+                if fired >= needed * (size > 0) and fired > work.share[number] * whole:
                     work.share[number] = fired / whole
                     work.child[number], work.quarter[number] = index, quarter
 
@@ -220,6 +223,8 @@ def _locate(features: np.ndarray, stride: int, work: Record) -> bool:
 
 
 _EACH_BYTE = 0x0101010101010101
+_OWN_CROSSWISE = 0.1  # what a shape's own corners give
+_CROWD_WEIGHT = 0.5
 _HALFWAY_SLACK = 4  # features come in an even order, so half of them foretell the count this well
 
 
@@ -242,6 +247,16 @@ def _count_quarters(
             fired |= word >> work.shifts[1, index]
         counts += fired & wanted
     return counts
+
+
+@inline
+def _count_crosswise(cells: np.ndarray, at: int, work: Record, size: int) -> int:
+    """A test's count with each feature turned by 90°: a sample of the background there."""
+    count = 0
+    for index in range(np.uint64(size)):
+        word = load_word(cells, at + work.offsets[index])
+        count += (word >> (work.shifts[0, index] ^ 2) | word >> (work.shifts[1, index] ^ 2)) & 1
+    return count
 
 
 @inline

@@ -44,7 +44,7 @@ class Appearance:
         """The greys just inside a cut-out's silhouette."""
         assert self.alpha is not None
         solid = self.alpha > self.alpha.max() // 2
-        return self.grey[solid & ~_all_around(np.pad(solid, 1))[1:-1, 1:-1]].astype(np.float32)
+        return self.grey[solid & ~all_around(np.pad(solid, 1))[1:-1, 1:-1]].astype(np.float32)
 
     @cached_property
     def _backdrop(self) -> int:
@@ -65,12 +65,12 @@ class Appearance:
         else:
             share = _shrink(self.visible.astype(np.float32), cell, phase, False)
             grey = _shrink(grey * self.visible, cell, phase, inside) / np.maximum(share, 1e-6)
-            known = _all_around(share > 0.3)
+            known = all_around(share > 0.3)
         if self.alpha is not None:
             grey += self._backdrop
             low, high = np.quantile(self._rim, [0.1, 0.9])
             if high > _NEARLY_BLACK and low < _NEARLY_WHITE:
-                free = ~_all_around(_shrink(opacity, cell, phase, True) > 0.7)
+                free = ~all_around(_shrink(opacity, cell, phase, True) > 0.7)
         return Reduced(grey, known, np.broadcast_to(free, grey.shape))
 
 
@@ -103,7 +103,7 @@ def _shrink(values: np.ndarray, cell: float, phase: float, zero_outside: bool) -
     return np.ascontiguousarray(values, np.float32)
 
 
-def _all_around(flags: np.ndarray) -> np.ndarray:
+def all_around(flags: np.ndarray) -> np.ndarray:
     """True where a pixel and its eight neighbours are."""
     result = flags.copy()
     for view in result, result.T:

@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.shapes.appearance import PADDING, Appearance
+from shapesieve.shapes.appearance import PADDING, Appearance, all_around
 from shapesieve.shapes.tracing import Outline
+
+BODY, SHELTERED = 1 << 16, 1 << 17
+"""An edge of something that lies across the shape runs into cells that are not sheltered."""
 
 _CONTRAST_PER_SLOPE = 0.3
 _THICKEST_LINE_PX, _THICKEST_LINE_SHARE = 5.0, 0.1
+_RIM_CELLS = 4  # an edge that nears the outline at a slant passes for a part of it
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 1e-6
 
 
@@ -16,20 +20,21 @@ class Body(NamedTuple):
     """A part's material, without the holes that show what lies behind it. All of a drawn symbol."""
 
     cells: np.ndarray
+    """With the bits BODY and SHELTERED."""
     cell: float
     line_art: bool
 
     @property
     def area(self) -> float:
-        return np.count_nonzero(self.cells) * self.cell**2
+        return np.count_nonzero(self.cells & BODY) * self.cell**2
 
-    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def sample(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Sample it on the grid of the given template columns and rows."""
         rows, columns = (
             ((along + 0.5) / self.cell + PADDING).astype(int).clip(0, side - 1)
             for along, side in zip((y, x), self.cells.shape, strict=True)
         )
-        return self.cells[rows][:, columns]
+        return self.cells[np.ix_(rows, columns)]
 
 
 def body_of(appearance: Appearance, outline: Outline) -> Body:
@@ -39,7 +44,22 @@ def body_of(appearance: Appearance, outline: Outline) -> Body:
     material = hull & (np.abs(grey - np.median(frame)) > _CONTRAST_PER_SLOPE * outline.slope)
     thickness = 2 * np.count_nonzero(material) / len(outline.points)
     thin = thickness < min(_THICKEST_LINE_PX, 1 + _THICKEST_LINE_SHARE * np.sqrt(hull.sum()))
-    return Body(hull if thin else material, outline.cell, bool(thin))
+    if thin:
+        body, sheltered = hull, ~all_around(all_around(~hull))
+    else:
+        body, sheltered = material, _walled_in(material) & known
+        for _ in range(_RIM_CELLS):
+            sheltered = all_around(sheltered)
+    return Body((body * BODY | sheltered * SHELTERED).astype(np.int32), outline.cell, bool(thin))
+
+
+def _walled_in(material: np.ndarray) -> np.ndarray:
+    """The cells with material to their left and right, above and below."""
+    result = np.ones_like(material)
+    for axis in 0, 1:
+        seen = np.cumsum(material, axis)
+        result &= (seen > 0) & (seen - material < material.sum(axis, keepdims=True))
+    return result
 
 
 def _hull(outline: Outline, shape: tuple[int, ...]) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapesieve.chance import trials_of
 from shapesieve.compiler import Record, inline, kernel
 from shapesieve.edges.probe import LANES
 from shapesieve.geometry import Linear, apply, apply_to_normals
@@ -14,12 +15,19 @@ from shapesieve.shapes.tracing import Outline
 from shapesieve.simd import Lanes, convert, fabs, gather_words, load, maximum, minimum, where
 
 _COPIED = ("x", "y", "nx", "ny", "free", "ahead", "behind")
-BLOCK = np.dtype([(name, "f4", LANES) for name in (*_COPIED, "live")])
-"""Sixteen outline points about the anchor. `live` is 0 in the lanes that fill the last block."""
+BLOCK = np.dtype([(name, "f4", LANES) for name in (*_COPIED, "live", "trials", "group")])
+"""Sixteen outline points about the anchor. `live` is 0 in the lanes that fill the last block.
+
+`trials` is the part of an independent observation that a point is worth, and `group` its direction.
+An outline's blocks are followed by one for each group, with a sample of that group's points.
+"""
+
+GROUPS = 4
+SCORED_BLOCKS = 16
 
 OUTLINE = np.dtype(
     [(name, "i8") for name in ("first", "blocks", "near_start", "near_half")]
-    + [(name, "f8") for name in ("cell", "freedom", "sharpness")]
+    + [(name, "f8") for name in ("cell", "sharpness")]
 )
 SHAPE = np.dtype(
     [("label", "i8"), ("line_art", "i8")]
@@ -31,8 +39,6 @@ MAX_POINTS = 2048
 
 CLOSE, AROUND = 0, 8
 """Where the edge types start in a cell of a nearness map, for its two distances."""
-BODY = 1 << 16
-"""The bit of a cell that lies on the shape's body."""
 _DISTANCES = 1.25, 2.6
 LARGEST_MAPPED_RADIUS = 260
 
@@ -68,8 +74,8 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
             blocks.append(as_blocks(outline, prototype.anchor))
             maps.append(_nearness_map(outline, prototype))
             sharpness = float(outline.points["sharp"].mean())
-            layout = block_count, len(blocks[-1]), map_size, len(maps[-1]) // 2
-            rows.append((*layout, outline.cell, outline.freedom, sharpness))
+            layout = block_count, len(blocks[-1]) - GROUPS, map_size, len(maps[-1]) // 2
+            rows.append((*layout, outline.cell, sharpness))
             block_count += len(blocks[-1])
             map_size += maps[-1].size
     nearness = np.concatenate(maps, axis=None)
@@ -79,13 +85,25 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
 def as_blocks(outline: Outline, anchor: tuple[float, float]) -> np.ndarray:
     points = outline.points[:MAX_POINTS]
     slots = np.arange(math.ceil(len(points) / LANES) * LANES).reshape(-1, LANES)
-    blocks, filled = np.empty(len(slots), BLOCK), points[slots % len(points)]
+    trials = trials_of(points["run"], min(len(points), SCORED_BLOCKS * LANES))
+    groups = _direction_groups(points)
+    samples = [np.flatnonzero(groups == group) for group in range(GROUPS)]
+    live = np.vstack([slots < len(points), *(np.full(LANES, len(s) > 0) for s in samples)])
+    slots = np.vstack([slots % len(points), *(np.resize(s, LANES) for s in samples)])
+    blocks, filled = np.empty(len(slots), BLOCK), points[slots]
     for name in _COPIED:
         blocks[name] = filled[name]
     blocks["x"] -= anchor[0]
     blocks["y"] -= anchor[1]
-    blocks["live"] = slots < len(points)
+    blocks["live"], blocks["trials"], blocks["group"] = live, trials[slots] * live, groups[slots]
     return blocks
+
+
+def _direction_groups(points: np.ndarray) -> np.ndarray:
+    """Sectors of 45° without polarity, centred on the outline's main directions."""
+    turns = np.arctan2(points["ny"], points["nx"])
+    main = np.angle(np.exp(4j * turns).sum()) / 4
+    return np.rint((turns - main) / (np.pi / GROUPS)).astype(int) % GROUPS
 
 
 def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
@@ -93,7 +111,7 @@ def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
     if half > LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
         return np.zeros((1, 1), np.int32)
     x, y = (centre + np.arange(-half, half + 1) * outline.cell for centre in prototype.anchor)
-    cells = prototype.body.holds(x, y) * np.int32(BODY)
+    cells = prototype.body.sample(x, y)
     _paint(outline.every_point, *prototype.anchor, outline.cell, cells)
     return cells
 

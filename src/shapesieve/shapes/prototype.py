@@ -19,6 +19,7 @@ MIN_POINTS = 8
 # What a shape must keep, in cells, on the coarsest octave that searches for it (Amit §VI-F).
 _COARSE_RADIUS, _COARSE_THICKNESS, _COARSE_POINTS = 12.0, 4.0, 36
 _DETAIL_PER_OCTAVE = 1.28
+_DETAIL_WITHOUT_POLARITY = 0.5  # such features fire twice as often on clutter
 _COARSE_SLOPE_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
@@ -76,12 +77,17 @@ class Prototype:
     def radius(self) -> float:
         return float(np.hypot(*self.offsets.T).max())
 
+    @cached_property
+    def _free_share(self) -> float:
+        return float(self.reference.points["free"].mean())
+
     def smallest_log_scale(self, octave: int) -> float:
         """From which scale on the search may start at an octave.
 
         High octaves are cheap to scan, so there a shape keeps more detail and fewer bins survive.
         """
         radius = _COARSE_RADIUS * _DETAIL_PER_OCTAVE ** (octave - 1)
+        radius *= 1 + _DETAIL_WITHOUT_POLARITY * self._free_share
         return math.log(2**octave / min(self._coarsest_cell, self.radius / radius))
 
     @cached_property

@@ -8,7 +8,7 @@ from shapesieve.compiler import Record, helper, kernel
 from shapesieve.edges.probe import probe
 from shapesieve.edges.pyramid import build_pyramid
 from shapesieve.shapes.appearance import PADDING
-from shapesieve.shapes.library import as_blocks, lanes_of, place
+from shapesieve.shapes.library import GROUPS, as_blocks, lanes_of, place
 from shapesieve.shapes.prototype import Prototype
 from shapesieve.simd import fabs, total, where
 
@@ -27,7 +27,7 @@ def symmetry_order(prototype: Prototype) -> int:
     pixels, octaves = build_pyramid(np.rint(grey).clip(0, 255), 1, 0.0)
     octaves["min_slope"] = 0.1 * outline.slope
     x, y = ((centre + 0.5) / outline.cell - 0.5 + PADDING for centre in prototype.anchor)
-    blocks = as_blocks(outline, prototype.anchor)
+    blocks = as_blocks(outline, prototype.anchor)[:-GROUPS]
     return _order(pixels, octaves[0], blocks, x, y, 1 / outline.cell)
 
 

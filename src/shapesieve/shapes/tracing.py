@@ -11,10 +11,12 @@ from shapesieve.shapes.appearance import PADDING, Appearance
 
 POINT = np.dtype(
     [(name, "f4") for name in ("x", "y", "nx", "ny", "free", "ahead", "behind", "slope", "sharp")]
+    + [("run", "i4")]
 )
 """An edge point in template pixels, with the unit normal towards the brighter side.
 
-`ahead` and `behind` say how far the edge runs straight along the tangent `(-ny, nx)`.
+`ahead` and `behind` say how far the edge runs straight along the tangent `(-ny, nx)`. A `run`
+is a stretch of one orientation.
 """
 
 # Shares of the template's typical slope.
@@ -23,7 +25,7 @@ _CRISP = 0.4
 _SHORTEST_CHAIN = 5
 _LINK_AGREEMENT = 0.5
 _STRAIGHT_AGREEMENT, _STRAIGHT_PX, _STRAIGHT_POINTS = 0.9, 0.5, 6
-_RUN_AGREEMENT = math.cos(math.radians(45))
+_RUN_AGREEMENT = math.cos(math.radians(30))
 
 
 class Outline(NamedTuple):
@@ -34,8 +36,6 @@ class Outline(NamedTuple):
     cell: float
     slope: float
     """The typical slope, in grey levels per cell."""
-    freedom: float
-    """How many independent pieces of evidence it is worth (ERRATA's n / D)."""
 
     @property
     def length(self) -> float:
@@ -61,25 +61,23 @@ def trace(appearance: Appearance, cell: float) -> Outline:
 
     grid = np.full(grey.shape, -1, np.int32)
     grid[rows, columns] = np.arange(len(points))
-    order, chains, runs = np.zeros((3, len(points)), np.int64)
+    order, chains = np.zeros((2, len(points)), np.int64)
     _link(points, rows, columns, grid, order, chains)
     points = points[order]
-    _measure_straightness(points, chains, runs)
+    _measure_straightness(points, chains)
     for axis in "x", "y":
         points[axis] = (points[axis] + 0.5 - PADDING) * cell - 0.5
     for extent in "ahead", "behind":
         points[extent] *= cell
 
-    weight = np.minimum(1, points["slope"] / (_FULL_WEIGHT * typical))
+    weight = np.minimum(1, points["slope"] / (_FULL_WEIGHT * typical)) ** 1.5
     long_enough = np.bincount(chains, weight)[chains] >= _SHORTEST_CHAIN * 0.7
     if weight[long_enough].sum() > 0.5 * weight.sum():  # or the shape is made of specks
         weight[~long_enough] = 1e-9
     # Multiples of the golden ratio are evenly spread, however many are taken.
     rank = (np.arange(1, len(points) + 1) * 0.6180339887 % 1) / weight
     kept = np.argsort(rank, kind="stable")[: np.count_nonzero(rank < 1)]
-    run_lengths = np.bincount(runs[kept])
-    dispersion = (1 + (run_lengths**2).sum() / max(1, len(kept))) / 2
-    return Outline(points[kept], points, cell, typical, len(kept) / dispersion)
+    return Outline(points[kept], points, cell, typical)
 
 
 def _gradients(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -188,7 +186,7 @@ def _link(
 
 
 @kernel
-def _measure_straightness(points: np.ndarray, chains: np.ndarray, runs: np.ndarray) -> None:
+def _measure_straightness(points: np.ndarray, chains: np.ndarray) -> None:
     """Fill in `ahead` and `behind`, and number the runs of one orientation."""
     run = 0
     for index in range(len(points)):
@@ -196,7 +194,7 @@ def _measure_straightness(points: np.ndarray, chains: np.ndarray, runs: np.ndarr
         turned = here.nx * points[run].nx + here.ny * points[run].ny < _RUN_AGREEMENT
         if turned or chains[index] != chains[run]:
             run = index
-        runs[index] = run
+        here.run = run
         for heading in range(-1, 2, 2):
             extent = 0.0
             for other in range(index + heading, index + heading * _STRAIGHT_POINTS, heading):

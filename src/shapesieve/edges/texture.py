@@ -1,0 +1,47 @@
+"""Drop the faintest edges where texture crowds them, or every test would pass there."""
+
+import numpy as np
+
+from shapesieve.compiler import inline, kernel
+from shapesieve.simd import bits, count_ones, load, store, where
+
+BLOCK_WIDTH, BLOCK_HEIGHT = 32, 16
+
+_CROWDED = int(0.24 * BLOCK_WIDTH * BLOCK_HEIGHT)
+_ALWAYS_KEPT = 18  # a slope in grey levels per pixel
+_GROWTH = 1.25
+
+
+@inline
+def _count(edges: np.ndarray, slopes: np.ndarray, first: int, end: int, stride: int, least: int) -> int:
+    count = 0
+    for at in range(first, end, stride):
+        strong = load(slopes, at, BLOCK_WIDTH) >= least
+        count += count_ones(bits(strong & (load(edges, at, BLOCK_WIDTH) != 0)))
+    return count
+
+
+@kernel
+def thin_texture(
+    edges: np.ndarray,
+    slopes: np.ndarray,
+    origin: int,
+    stride: int,
+    width: int,
+    min_slope: float,
+    top: int,
+    bottom: int,
+) -> None:
+    """Raise each block's threshold while it is crowded, but never so far that most edges go."""
+    for y in range(top, bottom, BLOCK_HEIGHT):
+        for first in range(origin + y * stride, origin + y * stride + width, BLOCK_WIDTH):
+            end = first + min(BLOCK_HEIGHT, bottom - y) * stride
+            least, trial = 0, int(min_slope)
+            count = _count(edges, slopes, first, end, stride, least)
+            while count > _CROWDED and trial < _ALWAYS_KEPT:
+                trial = min(int(trial * _GROWTH) + 1, _ALWAYS_KEPT)
+                count = _count(edges, slopes, first, end, stride, trial)
+                least = trial if count > _CROWDED // 2 else least
+            for at in range(first, end if least else first, stride):
+                strong = load(slopes, at, BLOCK_WIDTH) >= least
+                store(edges, at, where(strong, load(edges, at, BLOCK_WIDTH), 0))
