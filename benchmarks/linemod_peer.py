@@ -42,6 +42,14 @@ class Linemod:
     def match(self, prepared):
         return self.detector.match([prepared], self.threshold)[0]
 
+    def labels_near(self, prepared, instances, reach=70):
+        """How many instances have a match of their class nearby. A match gives its top-left."""
+        matches = [(m.class_id, m.x, m.y) for m in self.match(prepared)]
+        return sum(
+            any(c == i["label"] and math.hypot(x - i["x"], y - i["y"]) < reach for c, x, y in matches)
+            for i in instances
+        )
+
 
 def _poses(shape, angle, scale):
     radius = math.hypot(*shape) / 2

@@ -127,7 +127,7 @@ def places(rng, height, width, pitch, count):
 
 def cover(canvas, rng, figure, x, y, linear, share, grey):
     """Hide `share` of a figure's outline behind a straight-edged patch."""
-    points = np.concatenate([_evenly(ring) for ring in figure]) @ linear.T
+    points = np.concatenate([evenly(ring) for ring in figure]) @ linear.T
     angle = rng.uniform(0, 360)
     direction = turned(angle)[:, 0]
     along = points @ direction
@@ -136,7 +136,7 @@ def cover(canvas, rng, figure, x, y, linear, share, grey):
     paint(canvas, [rectangle(depth, breadth, start + depth / 2)], x, y, angle, grey=grey)
 
 
-def _evenly(ring):
+def evenly(ring):
     closed = np.vstack([ring, ring[:1]])
     run = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(closed, axis=0).T))])
     return np.column_stack([np.interp(np.arange(0, run[-1]), run, axis) for axis in closed.T])

@@ -13,7 +13,12 @@ from shapesieve.errors import (
 )
 
 if TYPE_CHECKING:
+    from shapesieve import bounds
     from shapesieve.drawing import draw
+    from shapesieve.matching.examples import from_examples
+    from shapesieve.shapes.cad import from_drawing
+    from shapesieve.shapes.fonts import from_font
+    from shapesieve.shapes.vectors import from_polygon
     from shapesieve.matching.matches import Match, Matches
     from shapesieve.matching.model import Model
     from shapesieve.shapes.template import Shape
@@ -25,6 +30,10 @@ _HOMES = {
     "Model": "matching.model",
     "Shape": "shapes.template",
     "draw": "drawing",
+    "from_drawing": "shapes.cad",
+    "from_examples": "matching.examples",
+    "from_font": "shapes.fonts",
+    "from_polygon": "shapes.vectors",
 }
 
 __all__ = [
@@ -38,13 +47,20 @@ __all__ = [
     "Shape",
     "ShapeError",
     "ShapesieveError",
+    "bounds",
     "draw",
+    "from_drawing",
+    "from_examples",
+    "from_font",
+    "from_polygon",
 ]
 
 
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version(__name__)
+    if name == "bounds":
+        return importlib.import_module(f"{__name__}.bounds")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -3,6 +3,9 @@
 import contextlib
 import io
 import os
+import threading
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +16,17 @@ from shapesieve.errors import ImageError
 
 ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 
-MAX_PIXELS = 1_000_000_000
+MAX_PIXELS = 500_000_000
 
 _HEIF_SUFFIXES = {".heic", ".heif"}
 IMAGE_SUFFIXES = _HEIF_SUFFIXES | {
     f".{name}" for name in "avif bmp gif jp2 jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()
 }
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Pillow scales 2-bit and 4-bit grey to 0..255, but not the PNG colour key that goes with it.
 _KEY_FACTORS = {"L;2": 85, "L;4": 17}
+_LIMIT_LOCK = threading.Lock()
 _OUTLIER_SHARE = 1e-4
 
 
@@ -30,6 +34,8 @@ class Picture(NamedTuple):
     grey: np.ndarray
     alpha: np.ndarray | None
     """Opacity in 0..255, or None where every pixel is opaque."""
+    colour: np.ndarray | None = None
+    """8-bit RGB, if it was asked for and the picture has it."""
 
 
 def name_of(source: object, otherwise: str = "the image") -> str:
@@ -39,20 +45,23 @@ def name_of(source: object, otherwise: str = "the image") -> str:
     return getattr(source, "filename", "") or otherwise
 
 
-def load_picture(source: ImageSource) -> Picture:
+def load_picture(source: ImageSource, colour: bool = False) -> Picture:
     """Decode to upright 8-bit grey and alpha. The grey may be a view of the caller's array."""
     name = name_of(source)
     if isinstance(source, np.ndarray):
-        return _from_array(source, name)
+        return _from_array(source, name, colour)
     if not isinstance(source, str | os.PathLike | bytes | Image.Image):
         raise ImageError(
             f"expected a path, bytes, an array or a PIL image, not {type(source).__name__}"
         )
     try:
         if isinstance(source, Image.Image):
-            return _from_pillow(source, name)
-        with _open(source) as image:
-            return _from_pillow(image, name)
+            return _from_pillow(source, name, colour)
+        try:
+            return _from_file(source, name, colour)
+        except Image.DecompressionBombError:
+            with _our_pixel_limit():
+                return _from_file(source, name, colour)
     except UnidentifiedImageError:
         raise ImageError(f"{name}: {_why_unreadable(source)}") from None
     except (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError) as error:
@@ -61,8 +70,12 @@ def load_picture(source: ImageSource) -> Picture:
 
 
 def load_grey(source: ImageSource) -> np.ndarray:
-    """Decode a scene. Transparent parts become white, or black behind a light picture."""
-    grey, alpha = load_picture(source)
+    return flattened(load_picture(source))
+
+
+def flattened(picture: Picture) -> np.ndarray:
+    """A scene's grey. Transparent parts become white, or black behind a light picture."""
+    grey, alpha, _ = picture
     if alpha is None:
         return grey
     light = alpha.any() and grey.mean(where=alpha > 0) > 170
@@ -70,14 +83,34 @@ def load_grey(source: ImageSource) -> np.ndarray:
     return np.asarray(Image.composite(Image.fromarray(grey), backdrop, Image.fromarray(alpha)))
 
 
-def _open(source: str | os.PathLike[str] | bytes) -> Image.Image:
+@contextlib.contextmanager
+def _our_pixel_limit() -> Iterator[None]:
+    """Pillow refuses a large drawing. Its limit is global, so it is raised for that file only."""
+    with _LIMIT_LOCK:
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MAX_PIXELS
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
+
+
+def _check_size(width: int, height: int, name: str) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"{name}: {width}x{height} is more than the limit of {MAX_PIXELS:,} pixels")
+
+
+def _from_file(source: str | os.PathLike[str] | bytes, name: str, colour: bool) -> Picture:
     data = source if isinstance(source, bytes) else Path(source).read_bytes()
     if data[4:8] == b"ftyp":
         with contextlib.suppress(ImportError):
             import pi_heif
 
             pi_heif.register_heif_opener()
-    return Image.open(io.BytesIO(data))
+    with Image.open(io.BytesIO(data)) as image:
+        _check_size(*image.size, name)
+        if image.format != "MPO" and getattr(image, "is_animated", False):  # MPO adds a preview
+            warnings.warn(f"{name}: only the first of its pages or frames is used", stacklevel=1)
+        return _from_pillow(image, name, colour)
 
 
 def _why_unreadable(source: object) -> str:
@@ -89,7 +122,7 @@ def _why_unreadable(source: object) -> str:
     return "not an image in a known format, or damaged"
 
 
-def _from_pillow(image: Image.Image, name: str) -> Picture:
+def _from_pillow(image: Image.Image, name: str, colour: bool) -> Picture:
     tiles = getattr(image, "tile", None)
     key_factor = _KEY_FACTORS.get(str(tiles[0][3]), 1) if tiles else 1
     image = ImageOps.exif_transpose(image)
@@ -101,11 +134,11 @@ def _from_pillow(image: Image.Image, name: str) -> Picture:
     if image.mode == "LAB":
         return _from_array(np.asarray(image.getchannel("L")), name)
     if image.has_transparency_data:
-        return _from_array(np.asarray(image.convert("RGBA")), name)
-    return _from_array(np.asarray(image.convert("L")), name)
+        return _from_array(np.asarray(image.convert("RGBA")), name, colour)
+    return _from_array(np.asarray(image.convert("RGB" if colour else "L")), name, colour)
 
 
-def _from_array(array: np.ndarray, name: str) -> Picture:
+def _from_array(array: np.ndarray, name: str, colour: bool = False) -> Picture:
     if array.dtype.kind not in "buif":
         raise ImageError(f"{name}: pixels must be real numbers, not {array.dtype}")
     if array.ndim not in (2, 3) or array.size == 0 or (array.ndim == 3 and array.shape[2] > 4):
@@ -113,8 +146,7 @@ def _from_array(array: np.ndarray, name: str) -> Picture:
             f"{name}: expected an array of shape (height, width) or (height, width, 1 to 4), "
             f"not {array.shape}"
         )
-    if array.shape[0] * array.shape[1] > MAX_PIXELS:
-        raise ImageError(f"{name}: more than the limit of {MAX_PIXELS:,} pixels")
+    _check_size(array.shape[1], array.shape[0], name)
     if array.ndim == 2:
         return Picture(_eight_bits(array), None)
     alpha = _opacity(array[..., -1]) if array.shape[2] in (2, 4) else None
@@ -123,10 +155,11 @@ def _from_array(array: np.ndarray, name: str) -> Picture:
     elif array.dtype == np.uint8:
         grey = np.asarray(Image.fromarray(array).convert("L"))
     else:
-        grey = array[..., :3].astype(np.float32) @ _LUMA
+        grey = array[..., :3].astype(np.float32) @ LUMA
     if alpha is not None and alpha.any() and grey.dtype != np.uint8:
         grey = np.where(alpha > 0, grey, grey[alpha > 0][0])  # hidden pixels must not set the range
-    return Picture(_eight_bits(grey), alpha)
+    rgb = _eight_bits(array[..., :3]) if colour and array.shape[2] > 2 else None
+    return Picture(_eight_bits(grey), alpha, rgb)
 
 
 def _opacity(channel: np.ndarray) -> np.ndarray | None:

@@ -24,6 +24,7 @@ _SQUARES = _SIDE >> _SQUARE
 _SLOPE_SHARE = 0.55
 _PIXELS_PER_LENGTH = 1.3  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
+_HATCHED = 0.4
 
 CLUTTER_SPACE = np.dtype(
     [("window", OCTAVE, 1), ("rows", "i2", 6 * (_SIDE + 64))]
@@ -74,7 +75,10 @@ def clutter(scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, f
     outside = 4 * min(max(min(a, b), min(c, d)), max(a, b), max(c, d))  # the second lowest
     expected = outside * body / max(window.width * window.height - body, body / 4)
     excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, inside - enclosed - expected * (1 - shape.line_art))
-    return excess / (_PIXELS_PER_LENGTH * shape.length * zoom)
+    length = _PIXELS_PER_LENGTH * shape.length * zoom
+    if shape.line_art:  # where lines are as dense all around, a few of them make any symbol
+        excess += max(0.0, expected - _HATCHED * length)
+    return excess / length
 
 
 @helper

@@ -1,7 +1,7 @@
 """The way through: what is prepared once for a model, and what is done for each image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,7 +47,7 @@ class Engine:
     def prepare(
         cls, templates: Sequence[Template], poses: PoseRange, operator: Operator, workers: Workers
     ) -> "Engine":
-        prototypes = [p for t in templates for p in prototypes_of(t, poses.polarity == "any")]
+        prototypes = [p for t in templates for p in prototypes_of(t, t.polarity_within(poses.polarity) == "any")]
         grids, cells = [], 0
         for index, prototype in enumerate(prototypes):
             turns = poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]
@@ -64,7 +64,7 @@ class Engine:
             list(numbers),
             prototypes,
             library,
-            np.array([_freedom(grid, poses) for grid in grids], FREEDOM),
+            np.array([_freedom(grid) for grid in grids], FREEDOM),
             hierarchy,
             operator,
             depth,
@@ -79,18 +79,23 @@ class Engine:
     def scene(self, pyramid: Pyramid) -> Scene:
         return Scene(*pyramid, *self.library, self.freedoms)
 
-    def run(self, grey: np.ndarray, demands: Demands, exhaustive: bool, workers: Workers) -> np.ndarray:
-        """The fits that stand, in no order."""
+    def run(self, grey: np.ndarray, demands: Demands, exhaustive: bool, workers: Workers, screen: Callable[[np.ndarray], np.ndarray] | None) -> tuple[np.ndarray, np.ndarray]:
+        """The fits that stand, in no order, and the tests run and passed at each level.
+
+        `screen` may drop fits before they compete.
+        """
         pyramid = self.pyramid(grey)
         spread = spread_edges(pyramid, self.hierarchy.layers, self.operator, workers)
         index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
         scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
-        fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers)
-        return compete(scene, fits, grid)
+        fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers, screen is None)
+        if screen is not None:
+            fits = screen(fits)
+        return compete(scene, fits, grid), index.tallies
 
 
-def _freedom(grid: PoseGrid, poses: PoseRange) -> tuple[object, ...]:
+def _freedom(grid: PoseGrid) -> tuple[object, ...]:
     forms, halves = grid.cells["form"], grid.cells["half"]
     searched = (forms + halves).max(axis=0) - (forms - halves).min(axis=0)
-    variants = math.prod([2] * (poses.mirror + (poses.polarity == "either")))
+    variants = len(np.unique(grid.cells["sign"])) * len(np.unique(grid.cells["mirrored"]))
     return *grid.limits, searched * grid.levers, variants

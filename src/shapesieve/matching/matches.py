@@ -12,6 +12,7 @@ from shapesieve.geometry import ANGLE, ASPECT, SCALE, SHEAR
 from shapesieve.images import ImageSource, load_grey
 from shapesieve.matching.engine import Engine
 from shapesieve.matching.outlines import PlacedOutline, placed_outline
+from shapesieve.search.describe import LEVEL_NAMES, Level
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +65,16 @@ class Matches(Sequence[Match]):
     Each field of `Match` is also a column: `matches[matches.score > 0.9].x`.
     """
 
-    def __init__(self, fits: np.ndarray, engine: Engine, partial: bool) -> None:
-        self._fits, self._engine = fits, engine
+    def __init__(self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool) -> None:
+        self._fits, self._engine, self._tallies = fits, engine, tallies
         self.partial = partial
         """Whether the search ran out of time, so that some matches may be missing."""
+
+    @property
+    def levels(self) -> list[Level]:
+        """The tests that the search ran and their survivors, from the top level down."""
+        rows = zip(LEVEL_NAMES, self._tallies.tolist(), strict=False)
+        return [Level(name, *counts) for name, counts in rows if counts[0]]
 
     def outlines(self, image: ImageSource) -> list[PlacedOutline]:
         """For each match, its outline's `points` in the image and which of them are `seen`."""
@@ -84,7 +91,7 @@ class Matches(Sequence[Match]):
     def __getitem__(self, index: Any) -> "Match | Matches":
         if isinstance(index, int | np.integer):
             return self._rows[index]
-        return Matches(self._fits[index], self._engine, self.partial)
+        return Matches(self._fits[index], self._engine, self._tallies, self.partial)
 
     def __iter__(self) -> Iterator[Match]:
         return iter(self._rows)

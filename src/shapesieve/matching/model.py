@@ -3,21 +3,23 @@
 import math
 import numbers
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from shapesieve.edges.operators import OPERATORS, Operator
 from shapesieve.errors import OptionError
-from shapesieve.images import ImageSource, load_grey
+from shapesieve.images import ImageSource, flattened, load_picture
 from shapesieve.matching import model_file
+from shapesieve.matching.colour import screen_colours
 from shapesieve.matching.engine import Engine
-from shapesieve.matching.fits import FIT
 from shapesieve.matching.matches import Matches
 from shapesieve.matching.region import RegionSource, parse_region
 from shapesieve.matching.verify import Demands
-from shapesieve.search.poses import Polarity, PoseRange, Range
+from shapesieve.search.describe import describe
+from shapesieve.search.poses import PoseRange, Range
 from shapesieve.shapes.sources import Shapes, collect
-from shapesieve.shapes.template import Template
+from shapesieve.shapes.template import Polarity, Template
 from shapesieve.storage import FilePath
 from shapesieve.workers import Workers
 
@@ -110,6 +112,11 @@ class Model:
     def labels(self) -> list[str]:
         return list(self._engine.labels)
 
+    def tree(self, lines: int = 40) -> str:
+        """The hierarchy of bins as text, cut to about that many lines."""
+        engine = self._engine
+        return describe(engine.hierarchy, [p.template.label for p in engine.prototypes], lines)
+
     def __repr__(self) -> str:
         return f"<Model of {len(self.labels)} classes, {self._poses}>"
 
@@ -120,6 +127,7 @@ class Model:
         min_score: float | None = None,
         false_alarms: float = 0.01,
         max_clutter: float = 0.25,
+        max_colour_difference: float | None = None,
         max_matches: int | None = None,
         region: RegionSource | None = None,
         timeout: float | None = None,
@@ -140,6 +148,9 @@ class Model:
         max_clutter
             How much edge that the template lacks may lie on a whole shape, as a share of its
             outline. Raise it for parts with print or marks, at the risk of matching richer shapes.
+        max_colour_difference
+            Check colour and brightness too, allowing this difference from 0 to 1. At 0.1 it tells
+            an enabled button from a disabled one. It suits screens, not changing light.
         max_matches
             Keep only this many of the best.
         region
@@ -151,33 +162,36 @@ class Model:
         exhaustive
             Test every finest bin at every position. It is the slow reference for the search.
         """
-        min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
-        _check("min_score", min_score, numbers.Real, 0, 1)
+        if min_score is not None:
+            _check("min_score", min_score, numbers.Real, 0, 1)
         _check("false_alarms", false_alarms, numbers.Real, 0, math.inf)
         _check("max_clutter", max_clutter, numbers.Real, 0, math.inf)
         if max_matches is not None:
             _check("max_matches", max_matches, numbers.Integral, 0, math.inf)
-        workers, engine, grey = _workers(threads, timeout), self._engine, load_grey(image)
-        floor = next((f for f in _SEARCH_FLOORS if f <= min_score), _SEARCH_FLOORS[-1])
+        if max_colour_difference is not None:
+            _check("max_colour_difference", max_colour_difference, numbers.Real, 0, 1)
+        workers, engine = _workers(threads, timeout), self._engine
+        picture = load_picture(image, colour=max_colour_difference is not None)
+        grey = flattened(picture)
+        wanted = None if region is None else parse_region(region, *grey.shape)
+        window = np.s_[0:, 0:] if wanted is None else wanted.surroundings(engine.reach, 1 << engine.depth)
+        floor = next((f for f in _SEARCH_FLOORS if min_score is None or f <= min_score), _SEARCH_FLOORS[-1])
+        demands = Demands(floor, float(false_alarms), float(wanted.area if wanted else grey.size))
+        screen = None
+        if max_colour_difference is not None:
+            colours = (grey[..., None] if picture.colour is None else picture.colour)[window]
+            screen = partial(screen_colours, engine.prototypes, colours, max_colour_difference)
 
-        if region is None:
-            demands = Demands(floor, float(false_alarms), float(grey.size))
-            fits = engine.run(grey, demands, exhaustive, workers)
-        else:
-            wanted = parse_region(region, *grey.shape)
-            fits = np.empty(0, FIT)
-            if wanted.area:
-                rows, columns = wanted.surroundings(engine.reach, 1 << engine.depth)
-                demands = Demands(floor, float(false_alarms), float(wanted.area))
-                fits = engine.run(grey[rows, columns], demands, exhaustive, workers)
-                fits["pose"][:, :2] += columns.start, rows.start
-                found = Matches(fits, engine, False)
-                fits = fits[wanted.holds(found.x, found.y)]
+        fits, tallies = engine.run(grey[window], demands, exhaustive, workers, screen)
+        if wanted is not None:
+            fits["pose"][:, :2] += window[1].start, window[0].start
+            found = Matches(fits, engine, tallies, False)
+            fits = fits[wanted.holds(found.x, found.y)]
         scores = fits["score"]
         allowed = max_clutter * fits["tolerance"]
         order = np.lexsort((-fits["evidence"], -scores))
-        order = order[((scores >= min_score) & (fits["clutter"] <= allowed))[order]]
-        return Matches(fits.take(order[:max_matches]), engine, workers.timed_out)
+        order = order[((scores >= (min_score or 0)) & (fits["clutter"] <= allowed))[order]]
+        return Matches(fits.take(order[:max_matches]), engine, tallies, workers.timed_out)
 
 
 def _workers(threads: int | None, timeout: float | None) -> Workers:

@@ -16,20 +16,25 @@ from shapesieve.storage import FilePath, reading_archive, write_archive
 
 VERSION = 1
 
-_LAYERS = "grey", "alpha", "mask"
+_RGB = "red", "green", "blue"
 
 
 def save(path: FilePath, templates: Sequence[Template], poses: PoseRange, edges: Operator) -> None:
     entries, pixels = [], []
     for template in templates:
-        layers = [name for name in _LAYERS if getattr(template, name) is not None]
-        pixels += [getattr(template, name).astype(np.uint8).ravel() for name in layers]
+        planes = {"grey": template.grey, "alpha": template.alpha, "mask": template.mask}
+        if template.colour is not None:
+            planes.update(zip(_RGB, template.colour.transpose(2, 0, 1), strict=True))
+        layers = {name: plane for name, plane in planes.items() if plane is not None}
+        pixels += [plane.astype(np.uint8).ravel() for plane in layers.values()]
         entries.append(
             {
                 "label": template.label,
                 "size": template.grey.shape[::-1],
                 "origin": template.origin,
-                "layers": layers,
+                "polarity": template.polarity,
+                "usual_score": template.usual_score,
+                "layers": list(layers),
             }
         )
     header = {"poses": asdict(poses), "edges": edges, "templates": entries}
@@ -56,6 +61,7 @@ def _take_template(
     planes = pixels[:size].reshape(len(entry["layers"]), height, width)
     layers = dict(zip(entry["layers"], planes, strict=True))
     mask = layers["mask"] != 0 if "mask" in layers else None
+    colour = np.dstack([layers[channel] for channel in _RGB]) if _RGB[0] in layers else None
     name = f"{path}: shape {label!r}"
-    template = Template(label, layers["grey"], layers.get("alpha"), mask, (float(x), float(y)), name)
+    template = Template(label, layers["grey"], layers.get("alpha"), mask, colour, (float(x), float(y)), entry["polarity"], float(entry["usual_score"]), name)
     return template, pixels[size:]

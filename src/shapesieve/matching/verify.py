@@ -55,12 +55,18 @@ def verify(
     demands: Demands,
     grid: Grid,
     workers: Workers,
+    prune: bool,
 ) -> np.ndarray:
-    """The fits that meet the demands, before they compete."""
+    """The fits that meet the demands, before they compete.
+
+    `prune` must be off if any may be dropped before then.
+    """
     promise = np.empty(len(detections), np.float32)
     heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
     _rate_peaks(scene.shapes, cells, detections, heads, np.empty(len(promise), np.int32), promise)
     order = np.argsort(promise)[::-1][: np.count_nonzero(promise > -np.inf)].copy()
+    if not prune:
+        promise.fill(np.inf)
     scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
     fits, count = np.empty(min(len(order), _DETECTIONS_PER_CALL), FIT), 0
     for start in range(0, len(order), _DETECTIONS_PER_CALL):
@@ -144,12 +150,13 @@ def _verify(
         if len(stronger) and _outdone(scene, fits, stronger, fit, start, min(1, detection.share)):
             if not _first_challenger(scene, fits, stronger, fit):
                 continue
-        if _settle(scene, workspace[0], fit, start, demands.min_score) < demands.min_score - 0.1:
+        min_score = demands.min_score * scene.shapes[fit.shape].usual_score
+        if _settle(scene, workspace[0], fit, start, min_score) < min_score - 0.1:
             continue
         if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit, -np.inf)], fit, start):
             continue
         _score(scene, workspace[0], sightings, fit, start, cell.octave)
-        if fit.score < demands.min_score:
+        if fit.score < min_score:
             continue
         fit.false_alarms = false_alarms(scene, sightings, fit, demands.area)
         if fit.false_alarms <= demands.false_alarms:

@@ -10,6 +10,10 @@ MAX_FEATURES = 64
 FREE = 8
 """Planes 0 to 7 are the edge types. Plane `FREE + t` is type `t` in either polarity."""
 
+MERGES = 3
+FINEST = MERGES + 1
+"""Levels 0 to MERGES - 1 hold merged bins, the next the coarse bins of one class, then the finest."""
+
 FEATURE = np.dtype([("dx", "i2"), ("dy", "i2"), ("plane", "i2")])
 
 BIN = np.dtype(
@@ -17,6 +21,8 @@ BIN = np.dtype(
         # The set of (class, pose) that it stands for: a range of `Hierarchy.members`.
         ("first_member", "i4"),
         ("members", "i4"),
+        ("level", "i4"),
+        # A range of `Hierarchy.children`.
         ("first_child", "i4"),
         ("children", "i4"),
         # It covers `width` x `width` positions, in pixels of its octave.
@@ -29,7 +35,10 @@ BIN = np.dtype(
         ("reach", "i2"),
         ("first_feature", "i8"),
         # The count that a wholly visible shape is sure to reach. Thresholds are shares of it.
-        ("whole_count", "f8"),
+        ("whole_count", "f4"),
+        # The share of each member's outline that the features stand for; 1 for a single member.
+        ("shared", "f4"),
+        ("likely", "i4"),
     ]
 )
 
@@ -51,6 +60,19 @@ class Hierarchy(NamedTuple):
     features: np.ndarray
     members: np.ndarray
     """Indices into `cells`."""
+    children: np.ndarray
+    """Indices into `bins`."""
     cells: np.ndarray
     scans: list[Scan]
     layers: list[LayerPlan]
+
+
+class Tables(NamedTuple):
+    """An image's spread edges and a hierarchy, as the kernels take them."""
+
+    cells: np.ndarray
+    layers: np.ndarray
+    bins: np.ndarray
+    features: np.ndarray
+    members: np.ndarray
+    children: np.ndarray

@@ -1,7 +1,8 @@
 """Arrange pose cells into a tree of bins (Amit §VIII).
 
-A top bin covers 2x2 positions on its shape's coarsest octave. Its children halve its ranges and
-look at the next finer octave, where each covers a quarter of those positions.
+A coarse bin covers 2x2 positions on its shape's coarsest octave. Its children halve its ranges and
+look at the next finer octave, where each covers a quarter of those positions. Above the coarse
+bins, similar ones are merged in pairs, bottom up.
 """
 
 import math
@@ -10,13 +11,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapesieve.edges.spreading import LayerPlan
-from shapesieve.search.bins import BIN, FREE, Hierarchy, Scan
+from shapesieve.search.bins import BIN, FINEST, FREE, MERGES, Hierarchy, Scan
 from shapesieve.search.learning import learn_tests
+from shapesieve.search.merging import edge_maps, nearest_pairs
 from shapesieve.search.poses import PoseGrid, check_cell_count, split
 from shapesieve.shapes.library import Library
 from shapesieve.workers import Workers
 
-_TOP_FEATURES, _FINEST_FEATURES = 48, 48
+_FEATURES = 48
+_LEAST_SHARED = 0.6
 _WORTH_SPLITTING_PX = 0.4
 
 
@@ -43,15 +46,60 @@ def build_hierarchy(
 
     bins = np.zeros(len(cells), BIN)
     members = np.arange(len(cells), dtype=np.int32)
-    bins["first_member"], bins["members"] = members, 1
+    bins["first_member"], bins["members"], bins["features"] = members, 1, _FEATURES
     top, finest = bins[: len(coarse)], bins[len(coarse) :]
-    top["octave"], top["width"], top["features"] = coarse["octave"], 2, _TOP_FEATURES
-    top["children"], top["first_child"] = children, len(top) + np.cumsum(children) - children
+    top["level"], top["octave"], top["width"] = FINEST - 1, coarse["octave"], 2
+    top["children"], top["first_child"] = children, np.cumsum(children) - children
     octaves = cells["octave"][len(top) :]
-    finest["octave"], finest["width"] = np.maximum(octaves - 1, 0), np.where(octaves > 0, 2, 1)
-    finest["features"] = _FINEST_FEATURES
+    finest["level"], finest["octave"] = FINEST, np.maximum(octaves - 1, 0)
+    finest["width"] = np.where(octaves > 0, 2, 1)
     features = learn_tests(bins, members, cells, library, lag, workers)
-    return Hierarchy(bins, features, members, cells, *_plan(bins, features, np.arange(len(top))))
+    bins["whole_count"] *= library.shapes["usual_score"][cells["shape"]]
+    tree = Hierarchy(bins, features, members, members[len(top) :], cells, [], [])
+    roots = np.arange(len(top))
+    for level in reversed(range(MERGES)):
+        tree, roots = _merge(tree, roots, level, library, lag, workers)
+    return with_roots(tree, roots)
+
+
+def _merge(
+    tree: Hierarchy, roots: np.ndarray, level: int, library: Library, lag: float, workers: Workers
+) -> tuple[Hierarchy, np.ndarray]:
+    """Give a parent to each pair of roots that have enough edges in common."""
+    keys = _layer_keys(tree.bins[roots])
+    groups = (roots[keys == key] for key in np.unique(keys))
+    pairs = np.concatenate([g[nearest_pairs(edge_maps(tree.bins[g], tree.features))] for g in groups])
+    if not len(pairs):
+        return tree, roots
+    halves = tree.bins[pairs]
+    members = tree.members[_ranges(halves["first_member"].ravel(), halves["members"].ravel())]
+    parents = halves[:, 0].copy()
+    parents["level"], parents["features"] = level, _FEATURES
+    parents["members"] = halves["members"].sum(axis=1)
+    parents["first_member"] = np.cumsum(parents["members"]) - parents["members"]
+    parents["children"], parents["first_child"] = 2, len(tree.children) + 2 * np.arange(len(pairs))
+    features = learn_tests(parents, members, tree.cells, library, lag, workers)
+    usual = library.shapes["usual_score"][tree.cells["shape"][members]]
+    parents["whole_count"] *= np.minimum.reduceat(usual, parents["first_member"])
+    parents["first_member"] += len(tree.members)
+    parents["first_feature"] += len(tree.features)
+    useful = (parents["shared"] >= _LEAST_SHARED) & (parents["features"] >= _FEATURES // 2)
+    merged = tree._replace(
+        bins=np.concatenate([tree.bins, parents[useful]]),
+        features=np.concatenate([tree.features, features]),
+        members=np.concatenate([tree.members, members]),
+        children=np.concatenate([tree.children, pairs.ravel()], dtype=np.int32),
+    )
+    new = np.arange(len(tree.bins), len(merged.bins))
+    return merged, np.concatenate([np.setdiff1d(roots, pairs[useful]), new])
+
+
+def _ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+def _layer_keys(bins: np.ndarray) -> np.ndarray:
+    return bins["octave"].astype(int) * 16 + bins["spread"]
 
 
 def _children(grid: PoseGrid) -> np.ndarray:
@@ -61,20 +109,20 @@ def _children(grid: PoseGrid) -> np.ndarray:
     return split(cells, np.where(movement > _WORTH_SPLITTING_PX, 2, 1))
 
 
-def _plan(
-    bins: np.ndarray, features: np.ndarray, roots: np.ndarray
-) -> tuple[list[Scan], list[LayerPlan]]:
-    """Give each bin its layer, and group the roots by theirs."""
-    keys, bins["layer"] = np.unique(bins["octave"].astype(int) * 16 + bins["spread"], return_inverse=True)
+def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:
+    """Give each bin its layer, and group the bins at which the walk starts by theirs."""
+    bins, features = tree.bins, tree.features
+    keys, bins["layer"] = np.unique(_layer_keys(bins), return_inverse=True)
     reaches = np.zeros(len(keys), int)
     np.maximum.at(reaches, bins["layer"], bins["reach"])
     planes = FREE + 4 if (features["plane"] >= FREE).any() else FREE
     scans = []
     for layer in np.unique(bins["layer"][roots]).tolist():
         own = roots[bins["layer"][roots] == layer]
-        reach = int(bins["reach"][own].max())
+        reach = int(bins["reach"][(bins["layer"] == layer) & (bins["level"] < FINEST)].max())
         scans.append(Scan(layer, own, reach, reach // 8 + 1, planes))
     # A child's octave has twice as many pixels to a lattice step.
     slack = 4 * max(scan.overhang for scan in scans) + 8
     plans = zip(keys.tolist(), reaches.tolist(), strict=True)
-    return scans, [LayerPlan(key // 16, key % 16, reach + slack) for key, reach in plans]
+    layers = [LayerPlan(key // 16, key % 16, reach + slack) for key, reach in plans]
+    return tree._replace(scans=scans, layers=layers)

@@ -16,15 +16,16 @@ from shapesieve.geometry import (
     linear_part,
     mean_log_scale,
 )
-from shapesieve.search.bins import FEATURE, FREE, MAX_FEATURES
+from shapesieve.search.bins import FEATURE, FREE, MAX_FEATURES, MERGES
 from shapesieve.shapes.library import Library, edge_type, lanes_of, outline_for, place
-from shapesieve.simd import Lanes, bits, count_ones, sqrt, store
+from shapesieve.simd import Lanes, bits, count_ones, load, minimum, splat, sqrt, store, where
 from shapesieve.workers import Workers
 
-MAX_MEMBERS = 8
+MAX_MEMBERS = 1 << MERGES
 
 _CANDIDATES = 8 * LANES
 _LIKELY = 0.75  # the paper's rho: the share of the sampled poses on which a feature must fire
+_LIKELY_MERGED = 0.55
 _ENOUGH = 0.85  # of the likely features that the widest spread gives
 _FEWEST = 4
 _AGREEMENT = 0.83  # a little inside what the operator accepts, for noise
@@ -47,11 +48,13 @@ _SAMPLES = _LEVELS[
 
 _MEMBER = np.dtype(
     [(name, "f4", LANES) for name in ("a", "b", "c", "d", "x", "y")]
-    + [("outline", "i8"), ("sign", "f8"), ("linear", "f8", 4), ("counts", "i8", LANES)]
+    + [("outline", "i8"), ("sign", "f8"), ("length", "f8"), ("counts", "i8", LANES)]
 )
-_POINT = np.dtype([("x", "f4", _CANDIDATES), ("y", "f4", _CANDIDATES), ("type", "i4", _CANDIDATES)])
+_PARTNERS = 24 * LANES  # how many of another member's points may stand in for a candidate
+_POINT = np.dtype([("x", "f4", _PARTNERS), ("y", "f4", _PARTNERS), ("type", "i4", _PARTNERS)]
+ + [("costs", "f4", LANES), ("starts", "i4", LANES)])
 _TRIAL = np.dtype(
-    [("dx", "i8"), ("dy", "i8"), ("plane", "i8"), ("likely", "i8"), ("hits", "i8", MAX_MEMBERS)]
+    [("dx", "i8"), ("dy", "i8"), ("plane", "i8"), ("likely", "i8"), ("hits", "i8", MAX_MEMBERS), ("partners", "i8", MAX_MEMBERS)]
 )
 
 
@@ -65,7 +68,7 @@ def learn_tests(
 ) -> np.ndarray:
     """Fill in the bins' tests, and return their features.
 
-    On entry a bin's `features` is how many it may have.
+    On entry a bin's `features` is how many it may have. A merged bin keeps the spread that it has.
     """
     ends = np.cumsum(bins["features"], dtype=np.int64)
     bins["first_feature"] = ends - bins["features"]
@@ -103,13 +106,21 @@ def _learn(
             cell = cells[members[bin_.first_member + member]]
             _sample_poses(bin_, cell, library, sampled[member], points[member], pose)
         chosen = len(SPREADS) - 1
-        widest = _try_spread(bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag)
-        for narrow in range(bin_.width - 1, chosen):  # a strip must be wider than the bin
-            likely = _try_spread(bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag)
-            if likely >= _ENOUGH * widest:
-                chosen = narrow
-                break
-        bin_.spread = SPREADS[chosen]
+        if bin_.members > 1:
+            likely = _try_spread(bin_, bin_.spread, library, sampled, points, trials[chosen], lag)
+            longest = 0.0
+            for member in range(bin_.members):
+                longest = max(longest, sampled[member].length)
+            # `likely` still holds what the first member's own test had.
+            bin_.shared = min(1.0, likely / max(1, bin_.likely)) * sampled[0].length / longest
+        else:
+            bin_.likely = _try_spread(bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag)
+            for narrow in range(bin_.width - 1, chosen):  # a strip must be wider than the bin
+                likely = _try_spread(bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag)
+                if likely >= _ENOUGH * bin_.likely:
+                    chosen, bin_.likely = narrow, likely
+                    break
+            bin_.spread, bin_.shared = SPREADS[chosen], 1.0
         _choose_disjoint(bin_, trials[chosen], sampled, features)
 
 
@@ -130,9 +141,10 @@ def _sample_poses(
             member.x[lane] = slack - 0.5 + slack * _SAMPLES[0, lane]
             member.y[lane] = slack - 0.5 + slack * _SAMPLES[1, lane]
     member.outline = outline_for(library.shapes[cell.shape], bin_.octave, mean_log_scale(pose))
+    member.length = library.shapes[cell.shape].length * math.exp(mean_log_scale(pose))
     member.sign = -cell.sign if cell.mirrored else cell.sign  # a mirror reverses the tangent
     outline = library.outlines[member.outline]
-    for block in range(min(outline.blocks, _CANDIDATES // LANES)):
+    for block in range(min(outline.blocks, (_PARTNERS if bin_.members > 1 else _CANDIDATES) // LANES)):
         x, y, nx, ny = place(library.blocks[outline.first + block], linear, float(cell.sign))
         store(points.x, block * LANES, x + (slack - 0.5))
         store(points.y, block * LANES, y + (slack - 0.5))
@@ -159,16 +171,46 @@ def _try_spread(
         block, lane = library.blocks[outline.first + index // LANES], index % LANES
         if not block.live[lane]:
             continue
-        kind = points[0].type[index]
-        first, last = strip(spread, kind & 3)
-        middle = (first + last) / 2 + lag
-        trial.dx = round(points[0].x[index] - middle * STEP_X[kind & 3])
-        trial.dy = round(points[0].y[index] - middle * STEP_Y[kind & 3])
+        kind, x, y = points[0].type[index], points[0].x[index], points[0].y[index]
+        step_x, step_y = STEP_X[kind & 3], STEP_Y[kind & 3]
         trial.plane = FREE + (kind & 3) if block.free[lane] else kind
-        trial.hits[0] = bits(_fires(trial, first + lag, last + lag, sampled[0], block, lane))
-        trial.likely = count_ones(trial.hits[0]) >= _LIKELY * LANES
+        trial.partners[0], low, high = index, 0.0, 0.0
+        for member in range(1, bin_.members):
+            blocks = library.outlines[sampled[member].outline].blocks
+            partner = trial.partners[member] = _nearest(points[member], blocks, x, y, trial.plane)
+            dx, dy = points[member].x[partner] - x, points[member].y[partner] - y
+            steps = (dx * step_x + dy * step_y) / (step_x**2 + step_y**2)
+            low, high = min(low, steps), max(high, steps)
+        first, last = strip(spread, kind & 3)
+        middle = (first + last - low - high) / 2 + lag
+        trial.dx, trial.dy = round(x - middle * step_x), round(y - middle * step_y)
+        trial.likely = high - low < spread
+        for member in range(bin_.members if trial.likely else 0):
+            start, partner = library.outlines[sampled[member].outline].first, trial.partners[member]
+            block, lane = library.blocks[start + partner // LANES], partner % LANES
+            hits = bits(_fires(trial, first + lag, last + lag, sampled[member], block, lane))
+            trial.hits[member] = hits * (block.free[lane] == 0 or trial.plane >= FREE)
+            trial.likely &= count_ones(trial.hits[member]) >= (_LIKELY if bin_.members == 1 else _LIKELY_MERGED) * LANES
         likely += trial.likely
     return likely
+
+
+@inline
+def _nearest(points: Record, blocks: int, x: float, y: float, plane: int) -> int:
+    """The index of the nearest point, preferring those of the plane's type."""
+    least, best = splat(1e9, np.float32, LANES), splat(0, np.int32, LANES)
+    for at in range(0, min(blocks * LANES, _PARTNERS), LANES):
+        dx, dy = load(points.x, at, LANES) - x, load(points.y, at, LANES) - y
+        turn = load(points.type, at, LANES) - plane & (3 if plane >= FREE else 7)
+        far = (turn > 1) & (turn < (3 if plane >= FREE else 7))
+        cost = dx * dx + dy * dy + where(far, 1e3, where(turn > 0, 1.5, 0))
+        least, best = minimum(cost, least), where(cost < least, at, best)
+    store(points.costs, 0, least)
+    store(points.starts, 0, best)
+    lane = 0
+    for other in range(1, LANES):
+        lane = other if points.costs[other] < points.costs[lane] else lane
+    return points.starts[lane] + lane
 
 
 @inline

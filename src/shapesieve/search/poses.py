@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from shapesieve.errors import OptionError
 from shapesieve.geometry import FORM_SIZE
 from shapesieve.shapes.prototype import Prototype
 from shapesieve.shapes.symmetry import ROUND
+from shapesieve.shapes.template import POLARITIES, Polarity
 
-Polarity = Literal["same", "either", "any"]
 Range = tuple[float, float]
 
 MAX_CELLS = 1_000_000
@@ -44,7 +44,7 @@ class PoseRange:
         for name in "angle", *_LIMITS:
             object.__setattr__(self, name, _checked_range(name, getattr(self, name)))
         object.__setattr__(self, "mirror", bool(self.mirror))
-        if self.polarity not in get_args(Polarity):
+        if self.polarity not in POLARITIES:
             raise OptionError(f"polarity must be 'same', 'either' or 'any', not {self.polarity!r}")
 
     @property
@@ -97,7 +97,7 @@ def pose_grid(prototype: Prototype, shape: int, poses: PoseRange, symmetry: int)
         limits[:, 0] = -np.inf, np.inf
 
     levers = _levers(prototype)
-    signs = (1, -1) if poses.polarity == "either" else (1,)
+    signs = (1, -1) if prototype.template.polarity_within(poses.polarity) == "either" else (1,)
     variants = list(itertools.product(signs, (False, True) if poses.mirror else (False,)))
     pieces = []
     for octave, box in _by_octave(prototype, searched):

@@ -31,7 +31,7 @@ OUTLINE = np.dtype(
 )
 SHAPE = np.dtype(
     [("label", "i8"), ("line_art", "i8")]
-    + [(name, "f8") for name in ("radius", "length", "body_area")]
+    + [(name, "f8") for name in ("radius", "length", "body_area", "usual_score")]
     + [("outline", "i4", RUNGS)]
 )
 
@@ -69,7 +69,7 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
         nearest = len(rows) + gaps.argmin(axis=1)
         body = prototype.body
         sizes = prototype.radius, prototype.reference.length, body.area
-        shapes[index] = labels[index], body.line_art, *sizes, nearest
+        shapes[index] = labels[index], body.line_art, *sizes, prototype.template.usual_score, nearest
         for outline in outlines:
             blocks.append(as_blocks(outline, prototype.anchor))
             maps.append(_nearness_map(outline, prototype))

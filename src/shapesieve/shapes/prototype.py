@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesieve.errors import ShapeError
 from shapesieve.shapes.appearance import Appearance, appearances
-from shapesieve.shapes.body import Body, body_of
+from shapesieve.shapes.body import BODY, Body, body_of
 from shapesieve.shapes.template import Template
 from shapesieve.shapes.tracing import Outline, trace
 
@@ -23,6 +23,7 @@ _DETAIL_WITHOUT_POLARITY = 0.5  # such features fire twice as often on clutter
 _COARSE_SLOPE_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
+_SWATCHES = 300
 _INNER_SHARE = 0.15
 
 
@@ -72,6 +73,23 @@ class Prototype:
         bottom, right = (side - 0.5 for side in self.template.grey.shape)
         corners = (-0.5, -0.5), (right, -0.5), (right, bottom), (-0.5, bottom)
         return np.array([self.template.origin, (0, 0), *corners]) - self.anchor
+
+    @cached_property
+    def swatches(self) -> tuple[np.ndarray, np.ndarray]:
+        """Offsets from the anchor to even spots on the body, and the template's colours there."""
+        template, (height, width) = self.template, self.template.grey.shape
+        step = max(1, round(math.sqrt(self.body.area / _SWATCHES)))
+        columns, rows = np.arange(0, width, step), np.arange(0, height, step)
+        usable = self.body.sample(columns, rows) & BODY != 0
+        for layer in template.alpha, template.mask:
+            if layer is not None:
+                usable &= layer[::step, ::step] == layer.max()
+        # A spot on an edge changes colour with the slightest shift.
+        slope = np.hypot(*np.gradient(template.grey.astype(np.float32)))[::step, ::step]
+        usable &= slope <= np.quantile(slope[usable], 0.6) + 1 if usable.any() else False
+        y, x = step * np.argwhere(usable).T
+        colours = template.grey[..., None] if template.colour is None else template.colour
+        return np.column_stack([x, y]) - self.anchor, colours[y, x]
 
     @cached_property
     def radius(self) -> float:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shapesieve.errors import ShapeError
 from shapesieve.images import IMAGE_SUFFIXES, ImageSource
+from shapesieve.shapes.cad import DRAWING_SUFFIXES, from_drawing
 from shapesieve.shapes.template import Shape, Template, decode
 
 MAX_TEMPLATES = 20_000
@@ -31,24 +32,28 @@ def _expand(source: object, label: str | None, number: str = "") -> Iterator[tup
         for index, item in enumerate(source, 1):
             yield from _expand(item, label, f"{number}{index}" if len(source) > 1 else number)
         return
+    if isinstance(source, str | os.PathLike):
+        for own, path in labelled_files(Path(source), label):
+            drawn = path.suffix.lower() in DRAWING_SUFFIXES
+            yield from ((own, shape) for shape in (from_drawing(path) if drawn else [Shape(path)]))
+        return
     shape = source if isinstance(source, Shape) else Shape(source)  # type: ignore[arg-type]
-    path = Path(shape.image) if isinstance(shape.image, str | os.PathLike) else None
-    if path is not None and path.is_dir():
-        yield from _folder(path, label)
-    elif label is not None:
-        yield label, shape
-    else:
-        yield path.stem if path else f"shape{number}", shape
+    if label is None:
+        named = isinstance(shape.image, str | os.PathLike)
+        label = Path(str(shape.image)).stem if named else f"shape{number}"
+    yield label, shape
 
 
-def _folder(folder: Path, label: str | None) -> Iterator[tuple[str, Shape]]:
-    """Each picture is a class, and so is each subfolder, with its pictures as prototypes."""
-    found = False
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
+def labelled_files(source: Path, label: str | None) -> list[tuple[str, Path]]:
+    """A file, or a folder's files. Each is a class, and so is each subfolder as a whole."""
+    if not source.is_dir():
+        return [(label or source.stem, source)]
+    files = []
+    for path in sorted(source.rglob("*")):
+        parts = path.relative_to(source).parts
         hidden = any(part.startswith(".") for part in parts)
-        if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file() and not hidden:
-            found = True
-            yield label or (parts[0] if len(parts) > 1 else path.stem), Shape(path)
-    if not found:
-        raise ShapeError(f"{folder}: the folder holds no pictures")
+        if path.suffix.lower() in IMAGE_SUFFIXES | DRAWING_SUFFIXES and path.is_file() and not hidden:
+            files.append((label or (parts[0] if len(parts) > 1 else path.stem), path))
+    if not files:
+        raise ShapeError(f"{source}: the folder holds no pictures or drawings")
+    return files

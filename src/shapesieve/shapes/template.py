@@ -2,11 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 import numpy as np
 
 from shapesieve.errors import ShapeError
 from shapesieve.images import ImageSource, load_picture, name_of
+
+Polarity = Literal["same", "either", "any"]
+POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
+"""From the strictest to the loosest."""
 
 MAX_TEMPLATE_SIDE = 8192
 MIN_TEMPLATE_SIDE = 3
@@ -25,11 +30,17 @@ class Shape:
         ignored.
     origin
         The `(x, y)` in template pixels whose position a match reports. The default is the centre.
+    polarity
+        As in `Model.build`, for this shape alone. The looser of the two applies.
+    usual_score
+        What a wholly visible instance is sure to score. The class's thresholds scale with it.
     """
 
     image: ImageSource
     mask: ImageSource | None = None
     origin: tuple[float, float] | None = None
+    polarity: Polarity = "same"
+    usual_score: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +51,10 @@ class Template:
     grey: np.ndarray
     alpha: np.ndarray | None
     mask: np.ndarray | None
+    colour: np.ndarray | None
     origin: tuple[float, float]
+    polarity: Polarity
+    usual_score: float
     name: str
     """What an error message calls it."""
 
@@ -59,10 +73,17 @@ class Template:
                 )
         if not all(map(math.isfinite, self.origin)):
             raise ShapeError(f"{self.name}: the origin must be finite, not {self.origin}")
+        if self.polarity not in POLARITIES:
+            raise ShapeError(f"{self.name}: polarity must be one of {POLARITIES}, not {self.polarity!r}")
+        if not 0.5 <= self.usual_score <= 1:
+            raise ShapeError(f"{self.name}: usual_score must be 0.5 to 1, not {self.usual_score}")
+
+    def polarity_within(self, model: Polarity) -> Polarity:
+        return max(self.polarity, model, key=POLARITIES.index)
 
 
 def decode(label: str, shape: Shape) -> Template:
-    grey, alpha = load_picture(shape.image)
+    grey, alpha, colour = load_picture(shape.image, colour=True)
     name = name_of(shape.image, f"shape {label!r}")
     mask = None if shape.mask is None else load_mask(shape.mask)
     height, width = grey.shape
@@ -70,16 +91,22 @@ def decode(label: str, shape: Shape) -> Template:
         x, y = map(float, ((width - 1) / 2, (height - 1) / 2) if shape.origin is None else shape.origin)
     except (TypeError, ValueError):
         raise ShapeError(f"{name}: the origin must be (x, y), not {shape.origin!r}") from None
-    template = Template(label, grey.copy(), None if alpha is None else alpha.copy(), mask, (x, y), name)
+    if colour is not None and (colour == colour[..., :1]).all():
+        colour = None
+    alpha, colour = (None if layer is None else layer.copy() for layer in (alpha, colour))
+    template = Template(
+        label, grey.copy(), alpha, mask, colour, (x, y), shape.polarity, float(shape.usual_score), name
+    )
     for layer in alpha, mask:
-        if layer is not None:
-            template.grey[layer == 0] = 0
+        for picture in template.grey, colour:
+            if layer is not None and picture is not None:
+                picture[layer == 0] = 0
     return template
 
 
 def load_mask(source: ImageSource) -> np.ndarray:
     """True where a picture is light and opaque. Halfway is the cut, so JPEG specks do no harm."""
-    grey, alpha = load_picture(source)
+    grey, alpha, _ = load_picture(source)
     if alpha is not None:
         painted = grey[alpha > 127]
         if painted.size == 0 or np.ptp(painted) < 128:  # one colour, painted on transparency

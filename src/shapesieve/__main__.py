@@ -1,0 +1,5 @@
+import sys
+
+from shapesieve.cli import main
+
+sys.exit(main())

@@ -1,0 +1,41 @@
+"""The `shapesieve` command: arguments, messages and output, with no vision logic."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import shapesieve as ss
+from shapesieve.cli.build import build
+from shapesieve.cli.find import find
+from shapesieve.cli.messages import tell
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+app = App(
+    name="shapesieve",
+    help="Find known shapes in images.",
+    version=lambda: ss.__version__,
+    default_parameter=Parameter(negative=False),
+)
+for command in find, build:
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    try:
+        command, bound, _ = app.parse_args(arguments, exit_on_error=False)
+        return command(*bound.args, **bound.kwargs) or 0
+    except CycloptsError:  # it has printed the cause
+        return WRONG_USAGE
+    except ss.ShapesieveError as error:
+        tell(f"error: {error}")
+        return WRONG_USAGE if isinstance(error, ss.OptionError) else FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would fail too
+        return FAILED

@@ -1,0 +1,37 @@
+"""`shapesieve build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from shapesieve.cli.messages import printable, tell
+from shapesieve.cli.options import DEFAULTS, ModelOptions, check_outputs, input_files, model_from
+
+
+def build(
+    shapes: list[str],
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")],
+    options: ModelOptions = DEFAULTS,
+    tree: bool = False,
+) -> None:
+    """Save shapes and their ranges as a model file.
+
+    Parameters
+    ----------
+    shapes
+        Pictures, folders, drawings or fonts, each as FILE or LABEL=FILE.
+    output
+        The model file to write.
+    tree
+        Print the hierarchy of bins.
+    """
+    check_outputs([output], input_files(shapes, None, options))
+    model = model_from(shapes, None, options, None)
+    model.save(output)
+    if tree:
+        print(*map(printable, model.tree().splitlines()), sep="\n")
+    count = len(model.labels)
+    tell(f"saved {count} {'class' if count == 1 else 'classes'} to {output}")

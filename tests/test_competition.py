@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from generators import glyph
+from PIL import Image, ImageDraw, ImageFont
+from rendering import circle, paint, photograph, rectangle, template_of
+from scenery import assert_found, scene_of
+
+import shapesieve as ss
+
+PLATE = [rectangle(90, 56), circle(6, -28, -10), circle(6, 28, -10)]
+
+
+def button(text, face=(40, 110, 220), ink=(255, 255, 255)):
+    picture = Image.new("RGB", (130, 48), (240, 240, 240))
+    pen = ImageDraw.Draw(picture)
+    pen.rounded_rectangle((4, 4, 125, 43), 8, face)
+    pen.text((65, 24), text, ink, ImageFont.load_default(20), "mm")
+    return np.asarray(picture)
+
+
+def in_a_row(pictures):
+    return np.hstack([np.pad(p, [(30, 30), (30, 30), (0, 0)][: p.ndim], mode="edge") for p in pictures])
+
+
+def left_to_right(matches):
+    return matches[np.argsort(matches.x)]
+
+
+@pytest.mark.parametrize("pair", ["OQ", "EF", "PR", "CG", "B8", "LE"])
+def test_glyphs_that_contain_each_other(rng, pair):
+    model = ss.Model.build({character: glyph(character) for character in pair})
+    scene = photograph(in_a_row([np.rot90(glyph(c), k) for k in range(2) for c in pair]), rng, 5, 0.8)
+    assert "".join(left_to_right(model.find(scene)).label) == 2 * pair
+
+
+@pytest.mark.parametrize(
+    "figures",
+    [
+        ([circle(30)], [circle(31, sides=8)]),
+        ([circle(30)], [circle(31.5)]),
+        (PLATE, [*PLATE, circle(4, 0, 14)]),
+        ([2.5 * ring for ring in PLATE], [*(2.5 * ring for ring in PLATE), circle(5, 0, 30)]),
+    ],
+)
+def test_look_alike_parts_get_their_labels_and_runners_up(rng, figures):
+    model = ss.Model.build({"a": template_of(figures[0]), "b": template_of(figures[1])})
+    canvas = np.full((300, 1200), 50.0)
+    for index in range(4):
+        paint(canvas, figures[index % 2], 150.3 + 300 * index, 150.6, rng.uniform(0, 360))
+    matches = left_to_right(model.find(photograph(canvas, rng, 4)))
+    assert "".join(matches.label) == "abab"
+    if len(figures[0]) > 1:
+        assert "".join(matches.runner_up) == "baba"
+        assert min(matches.margin) > 5
+
+
+def test_buttons_that_differ_in_one_digit():
+    pictures = {digit: button(f"Channel {digit}") for digit in "3568"}
+    matches = ss.Model.build(pictures, angle=0).find(in_a_row([pictures[d] for d in "86533"]))
+    assert "".join(left_to_right(matches).label) == "86533"
+
+
+def test_a_button_with_another_word_is_no_match():
+    scene = in_a_row([button(word) for word in ("Cancel", "Save", "OK", "Delete all")])
+    (match,) = ss.Model.build(button("Save"), angle=0).find(scene)
+    assert (match.x, match.runner_up, match.margin) == (pytest.approx(284.5, abs=0.1), None, None)
+
+
+def test_colour_tells_an_enabled_button_from_a_disabled_one():
+    enabled, disabled, red = button("Save"), button("Save", (170, 170, 170)), button("Save", (200, 60, 60))
+    scene, model = in_a_row([disabled, enabled, red]), ss.Model.build(enabled, angle=0)
+    assert len(model.find(scene)) == 3
+    assert_found(model.find(scene, max_colour_difference=0.1), [(284.5, 53.5)])
+    both = ss.Model.build({"on": enabled, "off": disabled}, angle=0)
+    assert list(left_to_right(both.find(scene, max_colour_difference=0.1)).label) == ["off", "on"]
+
+
+def test_a_richer_shape_does_not_pass_for_a_simple_one():
+    disc, washer = [circle(32)], [circle(32), circle(16)]
+    scene = np.hstack([scene_of(figure, [(60, 60)], (120, 120)) for figure in (disc, washer)])
+    model = ss.Model.build(template_of(disc))
+    assert_found(model.find(scene), [(60, 60)])
+    assert sorted(model.find(scene, max_clutter=1).clutter) == pytest.approx([0, 0.5], abs=0.1)
+
+
+@pytest.mark.parametrize("pitch", [4, 8, 16])
+def test_hatching_does_not_pass_for_a_box(pitch):
+    sheet = np.full((300, 300), 240, np.uint8)
+    sheet[::pitch] = sheet[:, ::pitch] = 20
+    model = ss.Model.build(template_of([rectangle(49, 33), rectangle(47, 31)], 20, 240))
+    assert len(model.find(sheet)) == 0
+
+
+def test_a_part_inside_another_is_kept(rng):
+    canvas, ring, nut = np.full((200, 200), 50.0), [circle(60), circle(42)], [circle(22, sides=6), circle(9)]
+    paint(canvas, ring, 100, 100)
+    paint(canvas, nut, 104, 97, 20)
+    model = ss.Model.build({"ring": template_of(ring), "nut": template_of(nut)})
+    assert sorted(model.find(photograph(canvas, rng, 2)).label) == ["nut", "ring"]

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+import twins
+from rendering import clutter, photograph
+
+from shapesieve.compiler import kernel
+from shapesieve.edges import spreading
+from shapesieve.edges.probe import probe
+from shapesieve.edges.pyramid import build_pyramid, octave_view
+from shapesieve.edges.spreading import SPREADS, LayerPlan, find_edges, spread_edges
+from shapesieve.simd import load, store
+from shapesieve.workers import Workers
+
+SIZES = [(1, 1), (2, 70), (19, 33), (13, 65)]
+
+
+def view(cells, origin, stride, width, height):
+    return cells[origin : origin + height * stride].reshape(height, stride)[:, :width]
+
+
+def edges_of(grey, operator="gradient", min_slope=3.0):
+    pyramid = build_pyramid(grey, 1, min_slope)
+    pyramid.octaves["min_slope"] = min_slope
+    return view(*find_edges(pyramid, 0, operator, Workers(1)), *grey.shape[::-1])
+
+
+@pytest.mark.parametrize("size", [*SIZES, (131, 257)])
+def test_octaves_are_block_averages(rng, size):
+    grey = rng.integers(0, 256, size, np.uint8)
+    pyramid = build_pyramid(grey, 4, 2.5)
+    for octave in range(4):
+        assert np.array_equal(octave_view(pyramid, octave), grey)
+        grey = twins.halve(grey)
+
+
+@pytest.mark.parametrize("noise", [4, 10])
+def test_the_threshold_follows_the_noise(rng, noise):
+    pyramid = build_pyramid(photograph(np.full((200, 200), 120.0), rng, noise), 2, 2.5)
+    assert pyramid.octaves["min_slope"][0] == pytest.approx(noise, rel=0.2)
+    assert pyramid.octaves["min_slope"][1] < 0.7 * noise
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("operator", ["gradient", "comparison"])
+def test_operators_match_their_twins(rng, monkeypatch, size, operator):
+    monkeypatch.setattr(spreading, "thin_texture", lambda *_: None)
+    for grey in rng.integers(0, 256, size, np.uint8), 255 * rng.integers(0, 2, size, np.uint8):
+        assert np.array_equal(edges_of(grey, operator), getattr(twins, f"{operator}_edges")(grey, 3))
+
+
+@pytest.mark.parametrize("operator", ["gradient", "comparison"])
+@pytest.mark.parametrize("profile", [(0, 0, 0, 50, 100, 100, 100), (0, 0, 0, 100, 100, 100, 100)])
+def test_a_step_gives_one_edge_even_where_differences_tie(operator, profile):
+    grey = np.tile(np.array(profile, np.uint8), (40, 1))
+    assert np.count_nonzero(edges_of(grey, operator)[4] & 1) == 1
+    assert np.count_nonzero(edges_of(100 - grey, operator)[4] & 16) == 1
+    assert np.count_nonzero(edges_of(grey.T, operator)[:, 4] & 4) == 1
+
+
+def test_texture_is_thinned_and_a_strong_edge_in_it_stays(rng):
+    canvas = np.full((64, 64), 80.0)
+    canvas[:, 40:] = 160
+    grey = photograph(canvas, rng, noise=10)
+    edges = edges_of(grey, min_slope=1.0)
+    assert np.mean(edges > 0) < 0.3 < 0.5 < np.mean(twins.gradient_edges(grey, 1.0) > 0)
+    assert (edges[:, 39:41] & 1).any(axis=1).all()
+
+
+def test_spread_edges_match_their_twin(rng):
+    grey = photograph(clutter(rng, 30, 70, 6000), rng, 2)
+    pyramid = build_pyramid(grey, 1, 2.5)
+    edges = view(*find_edges(pyramid, 0, "gradient", Workers(1)), 70, 30)
+    plans = [LayerPlan(0, width, 9) for width in SPREADS]
+    cells, layers = spread_edges(pyramid, plans, "gradient", Workers(1))
+    assert edges.any()
+    for width, layer in zip(SPREADS, layers.tolist(), strict=True):
+        assert np.array_equal(view(cells, *layer), twins.spread(edges, width))
+
+
+@kernel
+def probe_offsets(pixels, octave, x, y, nx, ny, offsets, slopes):
+    free = load(x, 0, 16) * 0
+    seen = probe(pixels, octave, load(x, 0, 16), load(y, 0, 16), load(nx, 0, 16), load(ny, 0, 16), free)
+    store(offsets, 0, seen.offset)
+    store(slopes, 0, seen.slope)
+
+
+def test_the_probe_matches_its_twin_up_to_the_frame(rng):
+    grey = rng.integers(0, 256, (9, 12), np.uint8)
+    pixels, octaves = build_pyramid(grey, 1, 0)
+    octaves["min_slope"] = 0
+    for _ in range(20):
+        turn = rng.uniform(0, 7, 16)
+        points = np.float32([rng.uniform(-0.9, 11.9, 16), rng.uniform(-0.9, 8.9, 16), np.cos(turn), np.sin(turn)])
+        offsets, slopes = np.empty((2, 16), np.float32)
+        probe_offsets(pixels, octaves[0], *points, offsets, slopes)
+        for point, offset, slope in zip(points.T, offsets, slopes, strict=True):
+            if (expected := twins.edge_near(grey, *point)) is not None:
+                assert slope > 0
+                assert offset == pytest.approx(expected, abs=1e-4)
+            else:
+                assert slope < 0.04
