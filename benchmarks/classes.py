@@ -36,7 +36,10 @@ def many_classes():
     for shapes in hundred, templates:
         start = time.perf_counter()
         model = ss.Model.build(shapes, threads=1)
-        seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        seconds, peak = (
+            time.perf_counter() - start,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
+        )
         outcome = judge(model.find(scene), instances, dict.fromkeys(shapes, 64), {})
         print(
             f"{len(shapes)} classes: built in {seconds:.1f} s, peak {peak / 1024:.0f} MB; "
@@ -50,19 +53,24 @@ def many_classes():
         seen = peer.labels_near(prepared, instances)
         print(
             f"linemod at {threshold}: {theirs:.0f} ms, {seen} found; ours {ours:.0f} ms "
-            f"({theirs / ours:.1f} times faster); 1,000 classes cost {thousand / ours:.1f} times 100"
+            f"({theirs / ours:.1f} times faster); "
+            f"1,000 classes cost {thousand / ours:.1f} times 100"
         )
 
 
 def hierarchy_gain():
     rng = np.random.default_rng(2)
-    cases = {f"{n} glyphs on a page": glyph_page(rng, n) for n in (7, 40)} | {"drawing": drawing(rng)}
+    cases = {f"{n} glyphs on a page": glyph_page(rng, n) for n in (7, 40)} | {
+        "drawing": drawing(rng)
+    }
     for name, case in cases.items():
         model = ss.Model.build(case.templates, **case.options)
         jobs = [partial(m.find, case.image, threads=1) for m in (model, without_merging(model))]
         merged, plain = side_by_side(*jobs)
         first, second = (sorted((m.label, round(m.x), round(m.y)) for m in job()) for job in jobs)
-        print(f"{name}: merging is {plain / merged:.2f} times faster; same matches: {first == second}")
+        print(
+            f"{name}: merging is {plain / merged:.2f} times faster; same matches: {first == second}"
+        )
         for level in jobs[0]().levels:
             print(f"    {level.name}: {level.tests:,} tests, {level.survivors:,} survivors")
 

@@ -66,7 +66,7 @@ def _visible_share(owner, number, figure, x, y, angle):
 
 
 def bin_of_parts(rng, polarity="any"):
-    """Flat 90-170 px parts over each other and a dense litter, with contrast that fades and flips."""
+    """Flat 90-170 px parts over each other and dense litter, with fading, flipping contrast."""
     shape = 400, 600
     figures = {f"part{i}": random_part(rng, rng.uniform(90, 170)) for i in range(4)}
     canvas, owner = _shading(rng, shape, 85, 18, 60), np.zeros(shape, int)
@@ -100,7 +100,9 @@ def fixture(rng):
     instances = []
     for x, y in places(rng, *shape, 90, 10):
         label, angle = str(rng.choice(list(figures))), rng.uniform(-180, 180)
-        grey = canvas[int(y) - 30 : int(y) + 30, int(x) - 30 : int(x) + 30].max() + rng.uniform(20, 35)
+        grey = canvas[int(y) - 30 : int(y) + 30, int(x) - 30 : int(x) + 30].max() + rng.uniform(
+            20, 35
+        )
         paint(canvas, figures[label], x, y, angle, grey=grey)
         instances.append(instance(label, x, y, angle))
     templates = {label: template_of(figure) for label, figure in figures.items()}
@@ -113,7 +115,9 @@ def pasted(rng, photo):
     canvas, instances = photo.astype(float), []
     for x, y in places(rng, *photo.shape, 150, 6):
         label, angle = str(rng.choice(list(figures))), rng.uniform(-180, 180)
-        around = np.median(photo[max(0, int(y) - 50) : int(y) + 50, max(0, int(x) - 50) : int(x) + 50])
+        around = np.median(
+            photo[max(0, int(y) - 50) : int(y) + 50, max(0, int(x) - 50) : int(x) + 50]
+        )
         paint(canvas, figures[label], x, y, angle, grey=around + (90 if around < 128 else -90))
         instances.append(instance(label, x, y, angle))
     templates = {label: template_of(figure) for label, figure in figures.items()}
@@ -130,21 +134,35 @@ def _lines(*strokes):
 
 _BOWTIE = _lines([(-1, -0.55), (1, 0.55), (1, -0.55), (-1, 0.55), (-1, -0.55)])
 _RING, _BOX = _closed(circle(0.8)), _closed(rectangle(2, 1.1))
-_ZIGZAG = [(-1, 0), (-0.75, 0), *((x / 4 - 0.625, 0.4 * (-1) ** x) for x in range(6)), (0.75, 0), (1, 0)]
+_ZIGZAG = [
+    (-1, 0),
+    (-0.75, 0),
+    *((x / 4 - 0.625, 0.4 * (-1) ** x) for x in range(6)),
+    (0.75, 0),
+    (1, 0),
+]
 
 # Strokes about the origin, the symmetry, and how far out along x a pipe joins.
 SYMBOLS = {
     "valve": (_BOWTIE, 2, 1),
     "control": (_BOWTIE + _lines([(0, 0), (0, -0.9)], _closed(rectangle(0.9, 0.4, 0, -1.1))), 1, 1),
     "pump": ([_RING, *_lines([(-0.4, -0.69), (0.8, 0), (-0.4, 0.69), (-0.4, -0.69)])], 3, 0.8),
-    "diode": (_lines([(-0.7, -0.7), (0.6, 0), (-0.7, 0.7), (-0.7, -0.7)], [(0.6, -0.7), (0.6, 0.7)]), 1, 0.65),
+    "diode": (
+        _lines([(-0.7, -0.7), (0.6, 0), (-0.7, 0.7), (-0.7, -0.7)], [(0.6, -0.7), (0.6, 0.7)]),
+        1,
+        0.65,
+    ),
     "resistor": (_lines(_ZIGZAG), 2, 1),
     "filter": ([_BOX, *_lines([(-1, 0.55), (1, -0.55)], [(-0.5, -0.55), (-0.5, 0.27)])], 1, 1),
 }
 STRANGERS = {
     "ball valve": ([*_BOWTIE, _closed(circle(0.38))], 2, 1),
     "gauge": ([_RING, *_lines([(-0.8, 0), (0.8, 0)])], 2, 0.8),
-    "lamp": ([_RING, *_lines([(-0.56, -0.56), (0.56, 0.56)], [(0.56, -0.56), (-0.56, 0.56)])], 4, 0.8),
+    "lamp": (
+        [_RING, *_lines([(-0.56, -0.56), (0.56, 0.56)], [(0.56, -0.56), (-0.56, 0.56)])],
+        4,
+        0.8,
+    ),
     "box": ([_BOX], 2, 1),
     "heater": ([_BOX, *_lines(*([(x, -0.55), (x, 0.55)] for x in (-0.5, 0, 0.5)))], 2, 1),
     "crossed box": ([_BOX, *_BOWTIE], 2, 1),
@@ -185,7 +203,9 @@ def drawing(rng, height=2000, width=2500):
             instances.append(instance(label, x, y, angle))
     for _ in range(height * width // 70_000):
         start = rng.uniform(0, (width, height))
-        _stroke(pen, [start, start + turned(90 * rng.integers(4)) @ (rng.uniform(200, 1200), 0)], stroke)
+        _stroke(
+            pen, [start, start + turned(90 * rng.integers(4)) @ (rng.uniform(200, 1200), 0)], stroke
+        )
     for _ in range(height * width // 25_000):
         font = ImageFont.load_default(_FINE * int(rng.integers(12, 30)))
         words = "".join(rng.choice(list(ALPHABET + " -"), rng.integers(3, 14)))

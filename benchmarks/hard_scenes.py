@@ -23,7 +23,9 @@ def run(case):
 def ratio_to_linemod(model, case):
     from linemod_peer import Linemod, Settings
 
-    peer = Linemod(case.templates, (-180, 180), case.options.get("scale", (1, 1)), Settings(threshold=85))
+    peer = Linemod(
+        case.templates, (-180, 180), case.options.get("scale", (1, 1)), Settings(threshold=85)
+    )
     jobs = partial(model.find, case.image, threads=1), partial(peer.match, peer.prepare(case.image))
     ours, theirs = side_by_side(*jobs, seconds=0)
     return theirs / ours
@@ -36,12 +38,17 @@ def kinds(photographs):
     yield "Drawings", drawing
     if photographs:
         paths = sorted(photographs.rglob("*.jpg"))
-        yield "Photographs", lambda rng: pasted(rng, np.array(Image.open(rng.choice(paths)).convert("L")))
+        yield (
+            "Photographs",
+            lambda rng: pasted(rng, np.array(Image.open(rng.choice(paths)).convert("L"))),
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photographs", type=Path, help="a folder of JPEG files to paste parts into")
+    parser.add_argument(
+        "--photographs", type=Path, help="a folder of JPEG files to paste parts into"
+    )
     parser.add_argument("--scenes", type=int, default=30)
     parser.add_argument("--seed", type=int, default=1000)
     parser.add_argument("--peer", type=int, default=2, help="scenes on which to time linemod")

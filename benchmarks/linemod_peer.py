@@ -46,7 +46,10 @@ class Linemod:
         """How many instances have a match of their class nearby. A match gives its top-left."""
         matches = [(m.class_id, m.x, m.y) for m in self.match(prepared)]
         return sum(
-            any(c == i["label"] and math.hypot(x - i["x"], y - i["y"]) < reach for c, x, y in matches)
+            any(
+                c == i["label"] and math.hypot(x - i["x"], y - i["y"]) < reach
+                for c, x, y in matches
+            )
             for i in instances
         )
 

@@ -30,7 +30,9 @@ def main():
         for scale in (1, 1), (0.8, 1.25):
             found = [row for figure in figures for row in errors(figure, size, scale, rng)]
             position, angle, zoom = np.sqrt(np.mean(np.square(found), axis=0))
-            print(f"| {size} | {scale[0]} to {scale[1]} | {position:.3f} | {angle:.3f} | {zoom:.3f} |")
+            print(
+                f"| {size} | {scale[0]} to {scale[1]} | {position:.3f} | {angle:.3f} | {zoom:.3f} |"
+            )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,9 @@ def agreement(model, scene):
     lost = [
         match
         for match in slow
-        if not any((quick.label == match.label) & (np.hypot(quick.x - match.x, quick.y - match.y) < 2))
+        if not any(
+            (quick.label == match.label) & (np.hypot(quick.x - match.x, quick.y - match.y) < 2)
+        )
     ]
     return len(slow), lost
 

@@ -28,7 +28,9 @@ def gear(radius, teeth, depth):
 
 def bracket(size):
     outer = [(-50, -40), (50, -40), (50, -8), (22, 6), (-12, 6), (-12, 46), (-50, 30)]
-    return [ring * size / 100 for ring in (np.array(outer), circle(9, -28, -16), circle(6, 28, -20))]
+    return [
+        ring * size / 100 for ring in (np.array(outer), circle(9, -28, -16), circle(6, 28, -20))
+    ]
 
 
 def random_part(rng, size):
@@ -43,14 +45,19 @@ def random_part(rng, size):
             outer.append(point)
             continue
         start, end = (point + points[index - 1]) / 2, (point + points[(index + 1) % corners]) / 2
-        outer += [(1 - t) ** 2 * start + 2 * t * (1 - t) * point + t * t * end for t in np.linspace(0, 1, 9)]
+        outer += [
+            (1 - t) ** 2 * start + 2 * t * (1 - t) * point + t * t * end
+            for t in np.linspace(0, 1, 9)
+        ]
     side = rng.uniform(0, math.tau)
     holes = [
         circle(rng.uniform(0.09, 0.14), sign * 0.17 * math.cos(side), sign * 0.17 * math.sin(side))
         for sign in (1, -1)[: rng.integers(3)]
     ]
     low, high = np.min(outer, axis=0), np.max(outer, axis=0)
-    return [(ring - (low + high) / 2) * size / max(high - low) for ring in (np.array(outer), *holes)]
+    return [
+        (ring - (low + high) / 2) * size / max(high - low) for ring in (np.array(outer), *holes)
+    ]
 
 
 def turned(angle, scale=1.0):
@@ -72,7 +79,9 @@ def coverage(figure, x, y, linear, shape, fine=8):
         vertices = np.floor((ring - (left, top) + 0.5) * fine).astype(int)
         ImageDraw.Draw(layer).polygon(vertices.ravel().tolist(), fill=1)
         drawn = ImageChops.logical_xor(drawn, layer)
-    return (slice(top, bottom), slice(left, right)), np.asarray(drawn.convert("L").reduce(fine)) / 255
+    return (slice(top, bottom), slice(left, right)), np.asarray(
+        drawn.convert("L").reduce(fine)
+    ) / 255
 
 
 def paint(canvas, figure, x, y, angle=0.0, scale=1.0, grey=200, linear=None, fine=8):

@@ -43,12 +43,18 @@ def main():
             from linemod_peer import Linemod, Settings
 
             search = truth["search"]
-            peer = Linemod(templates, search["angle"], search["scale"], Settings(**truth["linemod"]))
+            peer = Linemod(
+                templates, search["angle"], search["scale"], Settings(**truth["linemod"])
+            )
             jobs.append(partial(peer.match, peer.prepare(scene)))
         times = side_by_side(*jobs)
         ratios.append(times[-1] / times[0])
         wanted = outcome.found + len(outcome.missed)
-        found, required, false = found + outcome.found, required + wanted, false + len(outcome.false)
+        found, required, false = (
+            found + outcome.found,
+            required + wanted,
+            false + len(outcome.false),
+        )
         print(
             f"| {folder.name} | {outcome.found}/{wanted} | {len(outcome.false)} "
             f"| {times[0]:.2f} | {times[-1]:.1f} | {ratios[-1]:.1f} |"

@@ -100,10 +100,12 @@ def test_mask_and_origin(run):
 
 
 def test_help_does_not_import_numba():
-    code = "import sys; from shapesieve.cli import main; main(['--help']); print('numba' in sys.modules)"
+    code = "import sys, shapesieve.cli as c; c.main(['--help']); print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")
 
 
 def test_the_example_pictures(run):
-    _, out, _ = run(shlex.join(["find", f"{ROOT}/examples/scene.png", "--shape", f"{ROOT}/examples/shapes"]))
+    _, out, _ = run(
+        shlex.join(["find", f"{ROOT}/examples/scene.png", "--shape", f"{ROOT}/examples/shapes"])
+    )
     assert (out.count("bracket "), out.count("gear ")) == (3, 3)

@@ -1,8 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
-from generators import glyph
+from generators import bin_of_parts, drawing, fixture, glyph
+from hard_scenes import run
 from PIL import Image, ImageDraw, ImageFont
-from rendering import circle, paint, photograph, rectangle, template_of
+from rendering import bracket, circle, clutter, paint, photograph, rectangle, template_of
 from scenery import assert_found, scene_of
 
 import shapesieve as ss
@@ -19,7 +22,9 @@ def button(text, face=(40, 110, 220), ink=(255, 255, 255)):
 
 
 def in_a_row(pictures):
-    return np.hstack([np.pad(p, [(30, 30), (30, 30), (0, 0)][: p.ndim], mode="edge") for p in pictures])
+    return np.hstack(
+        [np.pad(p, [(30, 30), (30, 30), (0, 0)][: p.ndim], mode="edge") for p in pictures]
+    )
 
 
 def left_to_right(matches):
@@ -29,7 +34,9 @@ def left_to_right(matches):
 @pytest.mark.parametrize("pair", ["OQ", "EF", "PR", "CG", "B8", "LE"])
 def test_glyphs_that_contain_each_other(rng, pair):
     model = ss.Model.build({character: glyph(character) for character in pair})
-    scene = photograph(in_a_row([np.rot90(glyph(c), k) for k in range(2) for c in pair]), rng, 5, 0.8)
+    scene = photograph(
+        in_a_row([np.rot90(glyph(c), k) for k in range(2) for c in pair]), rng, 5, 0.8
+    )
     assert "".join(left_to_right(model.find(scene)).label) == 2 * pair
 
 
@@ -67,7 +74,11 @@ def test_a_button_with_another_word_is_no_match():
 
 
 def test_colour_tells_an_enabled_button_from_a_disabled_one():
-    enabled, disabled, red = button("Save"), button("Save", (170, 170, 170)), button("Save", (200, 60, 60))
+    enabled, disabled, red = (
+        button("Save"),
+        button("Save", (170, 170, 170)),
+        button("Save", (200, 60, 60)),
+    )
     scene, model = in_a_row([disabled, enabled, red]), ss.Model.build(enabled, angle=0)
     assert len(model.find(scene)) == 3
     assert_found(model.find(scene, max_colour_difference=0.1), [(284.5, 53.5)])
@@ -92,8 +103,49 @@ def test_hatching_does_not_pass_for_a_box(pitch):
 
 
 def test_a_part_inside_another_is_kept(rng):
-    canvas, ring, nut = np.full((200, 200), 50.0), [circle(60), circle(42)], [circle(22, sides=6), circle(9)]
+    canvas, ring, nut = (
+        np.full((200, 200), 50.0),
+        [circle(60), circle(42)],
+        [circle(22, sides=6), circle(9)],
+    )
     paint(canvas, ring, 100, 100)
     paint(canvas, nut, 104, 97, 20)
     model = ss.Model.build({"ring": template_of(ring), "nut": template_of(nut)})
     assert sorted(model.find(photograph(canvas, rng, 2)).label) == ["nut", "ring"]
+
+
+@pytest.mark.parametrize("size", [20, 32])
+def test_letters_in_dense_text(size):
+    font, text = (
+        ImageFont.load_default(size),
+        ["HEAVY BRAKE GEAR", "RARE AMBER MAKER", "BARGE NEAR HAVEN"],
+    )
+    page, templates = Image.new("L", (13 * size, 4 * size), 250), {}
+    ImageDraw.Draw(page).multiline_text((5, 5), "\n".join(text), 0, font, spacing=3)
+    for letter in "AEGK":
+        templates[letter] = Image.new("L", (size + 8, size + 12), 250)
+        ImageDraw.Draw(templates[letter]).text((5, 3), letter, 0, font)
+    found = ss.Model.build(templates, angle=0).find(page)
+    assert sorted(found.label) == sorted(letter for letter in "".join(text) if letter in templates)
+
+
+def test_a_wire_shape_is_found_over_clutter(rng):
+    outer = bracket(80)[0]
+    wire, poses = [outer, 0.93 * outer], [(80, 80, 10), (220, 150, -100)]
+    canvas = clutter(rng, 240, 320, 2500)
+    for pose in poses:
+        paint(canvas, wire, *pose, grey=220)
+    assert_found(ss.Model.build(template_of(wire)).find(photograph(canvas, rng, 2)), poses)
+
+
+@pytest.mark.parametrize(
+    "generate", [bin_of_parts, fixture, partial(drawing, height=950, width=1200)]
+)
+def test_generated_hard_scenes(generate):
+    outcomes = [run(generate(np.random.default_rng(seed)))[1] for seed in (50, 51, 52)]
+    found, missed, false = (
+        sum(o.found for o in outcomes),
+        *(sum(len(o[k]) for o in outcomes) for k in (1, 2)),
+    )
+    assert missed <= 0.1 * found
+    assert false <= 1

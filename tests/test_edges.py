@@ -45,7 +45,9 @@ def test_the_threshold_follows_the_noise(rng, noise):
 def test_operators_match_their_twins(rng, monkeypatch, size, operator):
     monkeypatch.setattr(spreading, "thin_texture", lambda *_: None)
     for grey in rng.integers(0, 256, size, np.uint8), 255 * rng.integers(0, 2, size, np.uint8):
-        assert np.array_equal(edges_of(grey, operator), getattr(twins, f"{operator}_edges")(grey, 3))
+        assert np.array_equal(
+            edges_of(grey, operator), getattr(twins, f"{operator}_edges")(grey, 3)
+        )
 
 
 @pytest.mark.parametrize("operator", ["gradient", "comparison"])
@@ -80,7 +82,9 @@ def test_spread_edges_match_their_twin(rng):
 @kernel
 def probe_offsets(pixels, octave, x, y, nx, ny, offsets, slopes):
     free = load(x, 0, 16) * 0
-    seen = probe(pixels, octave, load(x, 0, 16), load(y, 0, 16), load(nx, 0, 16), load(ny, 0, 16), free)
+    seen = probe(
+        pixels, octave, load(x, 0, 16), load(y, 0, 16), load(nx, 0, 16), load(ny, 0, 16), free
+    )
     store(offsets, 0, seen.offset)
     store(slopes, 0, seen.slope)
 
@@ -91,7 +95,9 @@ def test_the_probe_matches_its_twin_up_to_the_frame(rng):
     octaves["min_slope"] = 0
     for _ in range(20):
         turn = rng.uniform(0, 7, 16)
-        points = np.float32([rng.uniform(-0.9, 11.9, 16), rng.uniform(-0.9, 8.9, 16), np.cos(turn), np.sin(turn)])
+        points = np.float32(
+            [rng.uniform(-0.9, 11.9, 16), rng.uniform(-0.9, 8.9, 16), np.cos(turn), np.sin(turn)]
+        )
         offsets, slopes = np.empty((2, 16), np.float32)
         probe_offsets(pixels, octaves[0], *points, offsets, slopes)
         for point, offset, slope in zip(points.T, offsets, slopes, strict=True):

@@ -113,7 +113,9 @@ def test_a_small_keyway_sets_the_angle_of_a_wheel():
 @pytest.mark.parametrize("angle", [0, 27])
 def test_long_rods_side_by_side(length, width, gap, angle):
     rod = [rectangle(length, width)]
-    poses = [(*(turned(angle) @ (3 * (i % 2), i * (width + gap)) + (160, 110)), angle) for i in range(6)]
+    poses = [
+        (*(turned(angle) @ (3 * (i % 2), i * (width + gap)) + (160, 110)), angle) for i in range(6)
+    ]
     matches = ss.Model.build(template_of(rod)).find(scene_of(rod, poses, size=(330, 380)))
     assert_found(matches, poses, within=0.6, symmetry=2)
 
@@ -131,7 +133,9 @@ def test_blur_and_low_contrast(size, look):
 
 def test_a_faint_or_blurred_template():
     for template in template_of(PART, grey=62), photograph(PART_TEMPLATE.astype(float), blur=3):
-        assert_found(ss.Model.build(template).find(scene_of(PART, POSES)), POSES, within=0.6, degrees=1.5)
+        assert_found(
+            ss.Model.build(template).find(scene_of(PART, POSES)), POSES, within=0.6, degrees=1.5
+        )
 
 
 @pytest.mark.parametrize("spread", [10, 25, 60])

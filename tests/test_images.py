@@ -63,7 +63,8 @@ def test_dim_deep_and_damaged_values_keep_their_contrast(model):
 
 @pytest.mark.parametrize("format", ["PNG", "TIFF", "JPEG", "WEBP"])
 @pytest.mark.parametrize(
-    ("orientation", "stored"), [(2, SCENE[:, ::-1]), (3, SCENE[::-1, ::-1]), (5, SCENE.T), (6, np.rot90(SCENE))]
+    ("orientation", "stored"),
+    [(2, SCENE[:, ::-1]), (3, SCENE[::-1, ::-1]), (5, SCENE.T), (6, np.rot90(SCENE))],
 )
 def test_exif_rotation(model, format, orientation, stored):
     exif = Image.Exif()
@@ -108,7 +109,9 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         load_grey(path)
 
 
-@pytest.mark.parametrize("source", [None, np.zeros(5), np.zeros((0, 4)), np.zeros((3, 9, 9)), np.zeros((4, 4), complex)])
+@pytest.mark.parametrize(
+    "source", [None, np.zeros(5), np.zeros((0, 4)), np.zeros((3, 9, 9)), np.zeros((4, 4), complex)]
+)
 def test_what_is_no_image_is_refused(source):
     with pytest.raises(ss.ImageError):
         load_grey(source)

@@ -5,7 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from rendering import bracket, circle, cluttered_scene, paint, photograph, rectangle, template_of, turned
+from rendering import (
+    bracket,
+    circle,
+    cluttered_scene,
+    paint,
+    photograph,
+    rectangle,
+    template_of,
+    turned,
+)
 from scenery import PART, PART_TEMPLATE, assert_found, scene_of
 
 import shapesieve as ss
@@ -36,7 +45,9 @@ def test_the_matrix_and_corners_follow_the_pose(model):
     height, width = PART_TEMPLATE.shape
     for match in model.find(SCENE):
         assert np.allclose(match.matrix[:, :2], turned(match.angle, match.scale))
-        assert np.allclose(match.matrix @ ((width - 1) / 2, (height - 1) / 2, 1), (match.x, match.y))
+        assert np.allclose(
+            match.matrix @ ((width - 1) / 2, (height - 1) / 2, 1), (match.x, match.y)
+        )
         assert np.allclose(match.corners[1], match.matrix @ (width - 0.5, -0.5, 1))
         assert np.allclose(match.corners.mean(axis=0), (match.x, match.y))
 
@@ -45,7 +56,9 @@ def test_matches_slice_mask_and_give_columns(model, crowd):
     matches = model.find(crowd)
     assert list(matches.score) == sorted(matches.score, reverse=True)
     assert records(matches[1:3]) == records(matches)[1:3] == records(matches[[1, 2]])
-    assert 0 < len(matches[matches.score > 0.8]) == sum(m.score > 0.8 for m in matches) < len(matches)
+    assert (
+        0 < len(matches[matches.score > 0.8]) == sum(m.score > 0.8 for m in matches) < len(matches)
+    )
     assert matches[-1].x == matches.x[-1]
     assert json.loads(json.dumps(records(matches))) == records(matches)
     assert records(pickle.loads(pickle.dumps(matches))) == records(matches)
@@ -67,7 +80,9 @@ def test_max_matches_only_cuts_the_list(model, crowd):
 
 def test_a_lower_min_score_finds_a_more_hidden_shape(model):
     scene = scene_of(PART, [(100, 100, 0)])
-    scene[:, 82:] = scene[:, 82:] * (np.arange(240) < 88)[:, None] + 50 * (np.arange(240) >= 88)[:, None]
+    scene[:, 82:] = (
+        scene[:, 82:] * (np.arange(240) < 88)[:, None] + 50 * (np.arange(240) >= 88)[:, None]
+    )
     scene[:, 112:] = 50
     assert len(model.find(scene)) == 0
     assert_found(model.find(scene, min_score=0.35), [(100, 100, 0)])
@@ -143,7 +158,9 @@ def test_a_mask_tight_around_a_plain_part_is_its_outline():
 
 
 def test_unequal_scales_shear_and_mirror(rng):
-    model = ss.Model.build(PART_TEMPLATE, scale=(0.9, 1.1), aspect=(0.8, 1.25), shear=(-12, 12), mirror=True)
+    model = ss.Model.build(
+        PART_TEMPLATE, scale=(0.9, 1.1), aspect=(0.8, 1.25), shear=(-12, 12), mirror=True
+    )
     for mirrored in False, True, True:
         angle, scale, aspect, shear = rng.uniform((-180, 0.9, 0.8, -12), (180, 1.1, 1.25, 12))
         stretch = np.diag([-aspect if mirrored else aspect, 1])
@@ -199,10 +216,17 @@ def test_bad_find_options_are_named(model, name, value):
 @pytest.mark.parametrize("seed", range(25))
 def test_any_picture_range_and_image_give_a_sound_result(seed):
     rng = np.random.default_rng(seed)
-    figure = [bracket(rng.uniform(12, 150)), [circle(rng.uniform(3, 40))], [rectangle(150, 3)]][seed % 3]
+    figure = [bracket(rng.uniform(12, 150)), [circle(rng.uniform(3, 40))], [rectangle(150, 3)]][
+        seed % 3
+    ]
     start, small = rng.uniform(-400, 400), rng.uniform(0.2, 1.5)
-    options = {"angle": (start, start + rng.uniform(0, 60)), "scale": (small, small * rng.uniform(1, 2))}
-    model = ss.Model.build(template_of(figure), **options, polarity=rng.choice(["same", "either", "any"]))
+    options = {
+        "angle": (start, start + rng.uniform(0, 60)),
+        "scale": (small, small * rng.uniform(1, 2)),
+    }
+    model = ss.Model.build(
+        template_of(figure), **options, polarity=rng.choice(["same", "either", "any"])
+    )
     size = rng.integers(1, 160, 2)
     pose = *rng.uniform(0, size[::-1]), start, small
     matches = model.find(scene_of(figure, [pose], size, noise=rng.uniform(0, 20)), min_score=0.3)

@@ -18,7 +18,10 @@ def varied_model():
     keep[:20, :20] = False
     cut_out = np.zeros((30, 30, 4), np.uint8)
     cut_out[5:25, 8:14] = cut_out[19:25, 8:26] = 200, 30, 30, 255
-    shapes = {"Träger": ss.Shape(PART_TEMPLATE, keep), "L": ss.Shape(cut_out, None, (1, 2), "either", 0.9)}
+    shapes = {
+        "Träger": ss.Shape(PART_TEMPLATE, keep),
+        "L": ss.Shape(cut_out, None, (1, 2), "either", 0.9),
+    }
     return ss.Model.build(shapes, angle=(-40, 40), scale=(0.9, 1.1), mirror=True)
 
 
@@ -70,8 +73,15 @@ def test_damage_is_an_error_or_harmless(saved, rng):
 def test_missing_foreign_and_newer_files(tmp_path):
     np.savez(tmp_path / "foreign.npz", header=np.array([{}], object))
     write_archive(tmp_path / "newer", "model", 99, {}, {})
-    write_archive(tmp_path / "hollow", "model", 1, {"templates": 5}, {"pixels": np.zeros(3, np.uint8)})
-    causes = {"none": "No such", "foreign.npz": "not a shapesieve", "newer": "newer", "hollow": "damaged"}
+    write_archive(
+        tmp_path / "hollow", "model", 1, {"templates": 5}, {"pixels": np.zeros(3, np.uint8)}
+    )
+    causes = {
+        "none": "No such",
+        "foreign.npz": "not a shapesieve",
+        "newer": "newer",
+        "hollow": "damaged",
+    }
     for name, cause in causes.items():
         with pytest.raises(ss.ModelFileError, match=f"{name}: .*{cause}"):
             ss.Model.load(tmp_path / name)

@@ -4,7 +4,17 @@ import twins
 from classes import without_merging
 from generators import glyph_page
 from recall import agreement
-from rendering import bracket, circle, clutter, cluttered_scene, gear, photograph, random_part, rectangle, template_of
+from rendering import (
+    bracket,
+    circle,
+    clutter,
+    cluttered_scene,
+    gear,
+    photograph,
+    random_part,
+    rectangle,
+    template_of,
+)
 from scenery import PART, PART_TEMPLATE, assert_found, scene_of
 
 import shapesieve as ss
@@ -54,7 +64,9 @@ def test_a_detection_reports_the_plain_count_of_its_finest_bin():
 
 
 def test_spreading_regions_are_disjoint_and_wider_than_their_bins():
-    hierarchy = ss.Model.build({"a": PART_TEMPLATE, "b": template_of(gear(20, 5, 6))})._engine.hierarchy
+    hierarchy = ss.Model.build(
+        {"a": PART_TEMPLATE, "b": template_of(gear(20, 5, 6))}
+    )._engine.hierarchy
     for bin_ in hierarchy.bins:
         pixels = [
             (plane, pixel)
@@ -103,8 +115,12 @@ def test_merged_bins_save_tests_and_change_no_match(rng):
     merged, plain = model.find(case.image), without_merging(model).find(case.image)
     assert sorted(merged.label) == sorted(plain.label) == sorted(i["label"] for i in case.instances)
     assert np.allclose(np.sort(merged.x), np.sort(plain.x), atol=0.05)
-    assert sum(level.tests for level in merged.levels) < 0.8 * sum(level.tests for level in plain.levels)
-    assert any(line.startswith("{") and ", " in line.split("}")[0] for line in model.tree(400).splitlines())
+    assert sum(level.tests for level in merged.levels) < 0.8 * sum(
+        level.tests for level in plain.levels
+    )
+    assert any(
+        line.startswith("{") and ", " in line.split("}")[0] for line in model.tree(400).splitlines()
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,9 +135,13 @@ def test_merged_bins_save_tests_and_change_no_match(rng):
     ],
 )
 def test_symmetry(figure, order):
-    assert symmetry_order(ss.Model.build(template_of(figure), angle=0)._engine.prototypes[0]) == order
+    assert (
+        symmetry_order(ss.Model.build(template_of(figure), angle=0)._engine.prototypes[0]) == order
+    )
 
 
 def test_the_papers_operator_finds_shapes_too():
     poses = [(100.3, 100.7, 30), (220, 140, -70)]
-    assert_found(ss.Model.build(PART_TEMPLATE, edges="comparison").find(scene_of(PART, poses)), poses)
+    assert_found(
+        ss.Model.build(PART_TEMPLATE, edges="comparison").find(scene_of(PART, poses)), poses
+    )

@@ -36,7 +36,10 @@ def test_folders_give_classes_and_subfolders_prototypes(tmp_path):
     (tmp_path / "notes.txt").write_text("not a picture")
     model = ss.Model.build(tmp_path)
     assert model.labels == ["bracket", "disc"]
-    assert list(model.find(scene_of(PART, [(70, 70, 5), (220, 140, 60, 100 / 70)])).label) == ["bracket"] * 2
+    assert (
+        list(model.find(scene_of(PART, [(70, 70, 5), (220, 140, 60, 100 / 70)])).label)
+        == ["bracket"] * 2
+    )
 
 
 @pytest.mark.parametrize("shapes", [{}, [], {"a": []}])
@@ -74,8 +77,12 @@ def test_a_dxf_of_loose_lines_with_notes(tmp_path):
 
 
 def test_an_svg_of_lines_or_of_fills(tmp_path):
-    outline = "M" + " ".join(f"{x},{y}" for x, y in OUTER) + "Z M-13,-4 a5,5 0 1 0 10,0 a5,5 0 1 0 -10,0"
-    start = '<svg xmlns="http://www.w3.org/2000/svg" width="5cm" height="4cm" viewBox="-25 -20 50 40">'
+    outline = (
+        "M" + " ".join(f"{x},{y}" for x, y in OUTER) + "Z M-13,-4 a5,5 0 1 0 10,0 a5,5 0 1 0 -10,0"
+    )
+    start = (
+        '<svg xmlns="http://www.w3.org/2000/svg" width="5cm" height="4cm" viewBox="-25 -20 50 40">'
+    )
     path = tmp_path / "plate.svg"
     path.write_text(f'{start}<path d="{outline}" fill="none" stroke="black"/></svg>')
     assert_found_in_any_rendering(ss.from_drawing(path, 2))
@@ -110,7 +117,7 @@ def test_examples_lose_their_glare_and_backgrounds(seed):
         pose = (55, 55, 0) if number == 0 else (*rng.uniform(51, 59, 2), rng.uniform(-180, 180))
         paint(canvas, PART, *pose, grey=190)
         x, y = rng.uniform(30, 80, 2)
-        canvas += 150 * np.exp(-(((columns - x) ** 2 + (rows - y) ** 2) / 60) ** 2)
+        canvas += 150 * np.exp(-((((columns - x) ** 2 + (rows - y) ** 2) / 60) ** 2))
         crops.append(photograph(canvas, rng, 3))
     scene = scene_of(PART, POSES)
     matches = ss.Model.build({"part": ss.from_examples(crops)}).find(scene)

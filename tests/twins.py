@@ -26,7 +26,9 @@ def gradient_edges(grey, min_slope):
     edges = np.zeros(grey.shape, np.uint8)
     for y, x in np.ndindex(grey.shape):
         for direction, (dx, dy) in enumerate(STEPS):
-            before, here, after = (gradient(grey, x + k * dx, y + k * dy) @ (dx, dy) for k in (-1, 0, 1))
+            before, here, after = (
+                gradient(grey, x + k * dx, y + k * dy) @ (dx, dy) for k in (-1, 0, 1)
+            )
             across = abs(gradient(grey, x, y) @ (-dy, dx))
             bar = max(int(min_slope * 32 * np.hypot(dx, dy)), across + across // 4 + across // 16)
             for sign, kind in (1, direction), (-1, direction + 4):

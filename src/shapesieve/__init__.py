@@ -16,12 +16,12 @@ if TYPE_CHECKING:
     from shapesieve import bounds
     from shapesieve.drawing import draw
     from shapesieve.matching.examples import from_examples
-    from shapesieve.shapes.cad import from_drawing
-    from shapesieve.shapes.fonts import from_font
-    from shapesieve.shapes.vectors import from_polygon
     from shapesieve.matching.matches import Match, Matches
     from shapesieve.matching.model import Model
+    from shapesieve.shapes.cad import from_drawing
+    from shapesieve.shapes.fonts import from_font
     from shapesieve.shapes.template import Shape
+    from shapesieve.shapes.vectors import from_polygon
 
 # Importing Numba takes longer than `shapesieve --help` may, so these load on first use.
 _HOMES = {

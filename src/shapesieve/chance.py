@@ -22,7 +22,9 @@ def trials_of(runs: np.ndarray, counted: int) -> np.ndarray:
     is worth about two trials.
     """
     lengths, shares = np.bincount(runs), np.bincount(runs[:counted], minlength=runs.max() + 1)
-    trials = _TRIALS_PER_RUN * lengths / (lengths + _HALF_RUN) + np.minimum(lengths / _LONG_RUN, 1) ** 2
+    trials = (
+        _TRIALS_PER_RUN * lengths / (lengths + _HALF_RUN) + np.minimum(lengths / _LONG_RUN, 1) ** 2
+    )
     return (trials / np.maximum(shares, 1))[runs]
 
 

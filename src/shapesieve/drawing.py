@@ -21,7 +21,7 @@ def draw(image: ImageSource, matches: Matches) -> Image.Image:
     for match, (points, seen) in zip(matches, matches.outlines(grey), strict=True):
         pen.polygon(np.rint(match.corners).ravel().tolist(), outline=FRAME, width=weight)
         for (x, y), shown in zip(np.rint(points).tolist(), seen.tolist(), strict=True):
-            pen.rectangle((x - weight + 1, y - weight + 1, x + weight, y + weight), SEEN if shown else MISSING)
+            pen.rectangle((x, y, x + weight, y + weight), SEEN if shown else MISSING)
         _draw_origin(pen, match, weight)
     for match in matches[::-1]:
         _draw_label(pen, match, weight, canvas.size)

@@ -20,7 +20,23 @@ MAX_PIXELS = 500_000_000
 
 _HEIF_SUFFIXES = {".heic", ".heif"}
 IMAGE_SUFFIXES = _HEIF_SUFFIXES | {
-    f".{name}" for name in "avif bmp gif jp2 jpeg jpg pbm pgm png pnm ppm tif tiff webp".split()
+    f".{name}"
+    for name in [
+        "avif",
+        "bmp",
+        "gif",
+        "jp2",
+        "jpeg",
+        "jpg",
+        "pbm",
+        "pgm",
+        "png",
+        "pnm",
+        "ppm",
+        "tif",
+        "tiff",
+        "webp",
+    ]
 }
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -96,7 +112,9 @@ def _our_pixel_limit() -> Iterator[None]:
 
 def _check_size(width: int, height: int, name: str) -> None:
     if width * height > MAX_PIXELS:
-        raise ImageError(f"{name}: {width}x{height} is more than the limit of {MAX_PIXELS:,} pixels")
+        raise ImageError(
+            f"{name}: {width}x{height} is more than the limit of {MAX_PIXELS:,} pixels"
+        )
 
 
 def _from_file(source: str | os.PathLike[str] | bytes, name: str, colour: bool) -> Picture:

@@ -68,10 +68,13 @@ def reading_archive(
             raise ModelFileError(f"{path}: not a shapesieve {kind} file")
         if header["version"] > newest:
             raise ModelFileError(
-                f"{path}: saved by a newer shapesieve (format {header['version']}); upgrade to open it"
+                f"{path}: saved by a newer shapesieve (format {header['version']}); "
+                "upgrade to open it"
             )
         yield header, arrays
     except OSError as error:
         raise ModelFileError(f"{path}: {error.strerror or error}") from error
     except (zipfile.BadZipFile, zlib.error, AttributeError, *_DAMAGE) as error:
-        raise ModelFileError(f"{path}: damaged, or not a shapesieve {kind} file ({error})") from error
+        raise ModelFileError(
+            f"{path}: damaged, or not a shapesieve {kind} file ({error})"
+        ) from error

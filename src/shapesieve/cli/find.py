@@ -13,14 +13,23 @@ from shapesieve.cli.options import DEFAULTS, ModelOptions, check_outputs, input_
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".webp": "WEBP"}
 _PICTURE_FORMATS |= {".tif": "TIFF", ".tiff": "TIFF"}
-_COLUMNS = {"x": ".2f", "y": ".2f", "angle": "z.2f", "scale": ".3f", "score": ".2f", "false_alarms": ".1e"}
+_COLUMNS = {
+    "x": ".2f",
+    "y": ".2f",
+    "angle": "z.2f",
+    "scale": ".3f",
+    "score": ".2f",
+    "false_alarms": ".1e",
+}
 
 
 def find(
     images: list[str],
     /,
     *,
-    shape: Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="[LABEL=]FILE...")] = None,
+    shape: Annotated[
+        list[str] | None, Parameter(consume_multiple=True, metavar="[LABEL=]FILE...")
+    ] = None,
     model: Path | None = None,
     options: ModelOptions = DEFAULTS,
     min_score: float | None = None,
@@ -110,7 +119,9 @@ def _picture_paths(images: Sequence[str], draw: Path | None) -> list[Path]:
         if len(images) > 1:
             raise ss.OptionError("with several images, --draw takes a folder")
         if draw.suffix.lower() not in _PICTURE_FORMATS:
-            raise ss.OptionError(f"--draw takes a folder or a file ending in {', '.join(_PICTURE_FORMATS)}")
+            raise ss.OptionError(
+                f"--draw takes a folder or a file ending in {', '.join(_PICTURE_FORMATS)}"
+            )
         return [draw]
     names: dict[str, Path] = {}
     for image in images:
@@ -143,7 +154,10 @@ def _table(image: str, matches: "ss.Matches") -> str:
     count = f"{len(matches) or 'no'} {'match' if len(matches) == 1 else 'matches'}"
     lines = [f"{printable(image)}: {count}{' before the timeout' * matches.partial}"]
     rows = [["label", *_COLUMNS]] * bool(matches)
-    rows += [[printable(m.label), *(format(getattr(m, k), f) for k, f in _COLUMNS.items())] for m in matches]
+    rows += [
+        [printable(m.label), *(format(getattr(m, k), f) for k, f in _COLUMNS.items())]
+        for m in matches
+    ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for label, *numbers in rows:
         lines.append("  ".join(["", label.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]))

@@ -86,7 +86,9 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     kept = {_identity(path) for path in inputs if path.exists()}
     for output in outputs:
         if output.exists() and _identity(output) in kept:
-            raise ss.OptionError(f"{output} is one of the inputs; choose another name for the output")
+            raise ss.OptionError(
+                f"{output} is one of the inputs; choose another name for the output"
+            )
 
 
 def _identity(path: Path) -> tuple[int, int]:
@@ -117,7 +119,9 @@ def _classes(shapes: Sequence[str], options: ModelOptions) -> dict[str, Any]:
         if path.suffix.lower() in (".ttf", ".otf", ".ttc"):
             if not options.characters or options.font_size is None:
                 raise ss.OptionError(f"{path}: a font needs --characters and --font-size")
-            for character, glyph in ss.from_font(path, options.characters, options.font_size).items():
+            for character, glyph in ss.from_font(
+                path, options.characters, options.font_size
+            ).items():
                 classes.setdefault(character, []).append(glyph)
         elif path.suffix.lower() in DRAWING_SUFFIXES and options.pixels_per_unit is not None:
             classes.setdefault(label, []).extend(ss.from_drawing(path, options.pixels_per_unit))

@@ -129,3 +129,15 @@ def probe(
     slope = size * (1 / SLOPE_UNIT)
     found = inside & (slope > octave.min_slope)
     return Sighting(offset, where(found, slope, 0), agreement, minimum(bend / size, 1))
+
+
+@inline
+def gradient_at(pixels: np.ndarray, octave: Record, offsets: Lanes) -> tuple[Lanes, Lanes]:
+    """The gradient at whole pixels, given as offsets from the octave's first."""
+    above = gather_words(pixels, octave.origin - octave.stride - 1, offsets)
+    level = gather_words(pixels, octave.origin - 1, offsets)
+    below = gather_words(pixels, octave.origin + octave.stride - 1, offsets)
+    falling, rising = _byte(below, 2) - _byte(above, 0), _byte(above, 2) - _byte(below, 0)
+    gx = (falling + rising) * 3 + (_byte(level, 2) - _byte(level, 0)) * 10
+    gy = (falling - rising) * 3 + (_byte(below, 1) - _byte(above, 1)) * 10
+    return convert(gx, np.float32), convert(gy, np.float32)

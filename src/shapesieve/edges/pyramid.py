@@ -1,6 +1,6 @@
 """An image at full size and halved repeatedly, with each octave's faintest trustworthy edge."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _sample_noise(pixels: np.ndarray, octave: Record, counts: np.ndarray) -> tup
         row = octave.origin + j * octave.height // side * stride
         for i in range(side):
             at = row + (i * side + j) * octave.width // (side * side)
-            grey = np.int64(pixels[at])
+            grey: Any = np.int64(pixels[at])
             twist = grey - pixels[at + 1] - pixels[at + stride] + pixels[at + stride + 1]
             counts[abs(twist)] += 1
             darkest, brightest = min(darkest, grey), max(brightest, grey)

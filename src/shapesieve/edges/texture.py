@@ -8,12 +8,14 @@ from shapesieve.simd import bits, count_ones, load, store, where
 BLOCK_WIDTH, BLOCK_HEIGHT = 32, 16
 
 _CROWDED = int(0.24 * BLOCK_WIDTH * BLOCK_HEIGHT)
-_ALWAYS_KEPT = 18  # a slope in grey levels per pixel
+_ALWAYS_KEPT = 15  # a slope in grey levels per pixel
 _GROWTH = 1.25
 
 
 @inline
-def _count(edges: np.ndarray, slopes: np.ndarray, first: int, end: int, stride: int, least: int) -> int:
+def _count(
+    edges: np.ndarray, slopes: np.ndarray, first: int, end: int, stride: int, least: int
+) -> int:
     count = 0
     for at in range(first, end, stride):
         strong = load(slopes, at, BLOCK_WIDTH) >= least

@@ -8,42 +8,41 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.edges.operators import gradient_edges
-from shapesieve.edges.probe import LANES
+from shapesieve.edges.probe import LANES, gradient_at
 from shapesieve.edges.pyramid import OCTAVE
 from shapesieve.geometry import X, Y, from_octave, to_octave
-from shapesieve.matching.evidence import credit
-from shapesieve.matching.fits import Points, Scene, explained, look_up, points_of, sight
-from shapesieve.shapes.body import BODY, SHELTERED
-from shapesieve.shapes.library import AROUND, LARGEST_MAPPED_RADIUS, SCORED_BLOCKS
-from shapesieve.simd import bits, count_ones, load, lowest_one, splat, total, where
+from shapesieve.matching.fits import Points, Scene, explained, look_up
+from shapesieve.shapes.body import BODY, LEAVING_CELLS, SHELTERED
+from shapesieve.shapes.library import AROUND, LARGEST_MAPPED_RADIUS
+from shapesieve.simd import bits, count_ones, load, lowest_one, splat, where
 
 _SIDE = 256
-_RING = 7  # pixels of surroundings beyond the shape's enclosing circle
+_RING = 11  # pixels of surroundings beyond the shape's enclosing circle
 _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
 _SLOPE_SHARE = 0.55
 _PIXELS_PER_LENGTH = 1.3  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
 _HATCHED = 0.4
+_PAPER_SAMPLES_PER_SIDE, _PAPER_CONTRAST = 16, 0.12
+_LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
 CLUTTER_SPACE = np.dtype(
     [("window", OCTAVE, 1), ("rows", "i2", 6 * (_SIDE + 64))]
     + [(name, "u1", _SIDE * (_SIDE + 1)) for name in ("edges", "slopes")]
-    + [(name, "f4", _SIDE + 2 * LANES) for name in ("x", "y", "nx", "ny")]
+    + [(name, kind, _SIDE + 2 * LANES) for name, kind in (("x", "f4"), ("y", "f4"), ("at", "i4"))]
     # By direction and row of squares, a bit for each square: it has a stray edge; that edge leaves.
     + [(name, "i8", (4, _SQUARES + 2)) for name in ("stray", "leaving")]
     + [("outside", "i8", 4)]  # stray pixels off the body, by quadrant
+    + [("greys", "i4", 256)]
     + [("counts", "u1", (4, _SQUARES + 2, _SQUARES))]
 )
 
-_DIRECTIONS = np.exp(1j * np.pi / 4 * np.arange(8))
-_SUMS = (np.arange(256)[:, None] >> np.arange(8) & 1) @ _DIRECTIONS + 1e-3
-_NORMAL_X, _NORMAL_Y = (part.astype(np.float32) for part in (_SUMS.real, _SUMS.imag))
-"""The mean direction of the edge types in a byte."""
-
 
 @helper
-def clutter(scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, fit: Record) -> float:
+def clutter(
+    scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, fit: Record
+) -> float:
     """The length of unexplained edges on the body, as a share of the outline's."""
     shape, octave = scene.shapes[fit.shape], scene.octaves[fit.octave]
     reach = fit.radius / (1 << fit.octave) + _RING
@@ -57,7 +56,13 @@ def clutter(scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, f
     window.min_slope = max(octave.min_slope, _SLOPE_SHARE * fit.slope)
     if min(window.width, window.height) <= 0:
         return 0.0
-    gradient_edges(scene.pixels, window, space.edges, space.slopes, 0, _SIDE, 0, window.height, space.rows)
+    if shape.line_art:  # anywhere but on a drawing, what shows through a wire shape says nothing
+        fit.drawn = _on_paper(scene.pixels, window, 2 * fit.slope, space.greys)
+        if not fit.drawn:
+            return 0.0
+    gradient_edges(
+        scene.pixels, window, space.edges, space.slopes, 0, _SIDE, 0, window.height, space.rows
+    )
 
     rows = (window.height >> _SQUARE) + 3
     for direction in range(4):
@@ -69,40 +74,50 @@ def clutter(scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, f
         return 0.0
     enclosed = _enclosed(space, min(rows, _SQUARES + 2), shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
-    body = shape.body_area * zoom * zoom
+    body, length = shape.body_area * zoom * zoom, _PIXELS_PER_LENGTH * shape.length * zoom
     # A caption on one side does not make a shape's surroundings cluttered.
     a, b, c, d = space.outside[0], space.outside[1], space.outside[2], space.outside[3]
     outside = 4 * min(max(min(a, b), min(c, d)), max(a, b), max(c, d))  # the second lowest
-    expected = outside * body / max(window.width * window.height - body, body / 4)
-    excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, inside - enclosed - expected * (1 - shape.line_art))
-    length = _PIXELS_PER_LENGTH * shape.length * zoom
-    if shape.line_art:  # where lines are as dense all around, a few of them make any symbol
-        excess += max(0.0, expected - _HATCHED * length)
+    covered = (body**0.5 + 2 * LEAVING_CELLS * shape.line_art) ** 2
+    expected = outside * body / max(window.width * window.height - covered, body / 4)
+    crossing = inside - enclosed
+    if shape.line_art:
+        # Where lines cross it and are as dense all around, a few of them make any symbol.
+        hatching = min(max(0.0, expected - _HATCHED * length), crossing)
+        return (enclosed + _CROSSING_SHARE / 2 * crossing + hatching) / length
+    excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, crossing - expected)
     return excess / length
 
 
-@helper
-def tolerance(scene: Scene, fit: Record) -> float:
-    """The part of the user's `max_clutter` that a fit may have.
-
-    Edges missing here and extra ones there suggest another shape, above all where the rim is
-    whole: nothing that lies across a shape hides only its inside.
-    """
-    outline = scene.outlines[fit.outline]
-    inner = inner_seen = rim = rim_seen = splat(0, np.float32, LANES)
-    for index in range(min(outline.blocks, SCORED_BLOCKS)):
-        points = points_of(scene.blocks[outline.first + index], fit)
-        earned = credit(sight(scene, fit, points, fit.octave))
-        sheltered = where(look_up(scene, fit, fit, points, AROUND)[0] & SHELTERED != 0, points.live, 0)
-        inner, inner_seen = inner + sheltered, inner_seen + sheltered * earned
-        rim, rim_seen = rim + points.live - sheltered, rim_seen + (1 - sheltered) * earned
-    lost = (total(rim_seen) + 1) / (total(rim) + 1) - (total(inner_seen) + 8) / (total(inner) + 8)
-    return min(max(2 * fit.score - 0.8, 0.5), 1.0) * min(max(2.1 - 4 * lost, 0.12), 1.0)
+@inline
+def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.ndarray) -> bool:
+    """Whether most of the window has one tone, and the rest lies to one side of it."""
+    for level in range(len(counts)):
+        counts[level] = 0
+    side = _PAPER_SAMPLES_PER_SIDE
+    for index in range(side * side):
+        row, column = index * window.height // side**2, index % side * window.width // side
+        counts[pixels[window.origin + row * window.stride + column]] += 1
+    median, below = 0, counts[0]
+    while 2 * below < side * side:
+        median += 1
+        below += counts[median]
+    darker = lighter = 0
+    for level in range(len(counts)):
+        darker += counts[level] * (level < median - _PAPER_CONTRAST * contrast)
+        lighter += counts[level] * (level > median + _PAPER_CONTRAST * contrast)
+    return min(darker, lighter) < 0.02 * side * side and darker + lighter < 0.5 * side * side
 
 
 @inline
 def _mark_strays(
-    scene: Scene, space: Record, fits: np.ndarray, others: np.ndarray, fit: Record, left: int, top: int
+    scene: Scene,
+    space: Record,
+    fits: np.ndarray,
+    others: np.ndarray,
+    fit: Record,
+    left: int,
+    top: int,
 ) -> int:
     """Note the squares with unexplained edges, and count such pixels on the body."""
     window, count, inside = space.window[0], 0, 0
@@ -113,18 +128,20 @@ def _mark_strays(
             while found:
                 column = start + lowest_one(found)
                 found &= found - 1
-                types = space.edges[row * _SIDE + column]
                 space.x[count], space.y[count] = column, row
-                space.nx[count], space.ny[count] = _NORMAL_X[types], _NORMAL_Y[types]
+                space.at[count] = row * window.stride + column
                 count += 1
         while count >= LANES or (count > 0 and row == window.height - 1):
             first = max(0, count - LANES)
             x = from_octave(load(space.x, first, LANES) + left, fit.octave) - fit.pose[X]
             y = from_octave(load(space.y, first, LANES) + top, fit.octave) - fit.pose[Y]
-            nx, ny = load(space.nx, first, LANES), load(space.ny, first, LANES)
+            listed = load(_LANE_NUMBERS, 0, LANES) < count - first
+            nx, ny = gradient_at(
+                scene.pixels, window, where(listed, load(space.at, first, LANES), 0)
+            )
             points = Points(x, y, nx, ny, ones * 0, ones)
             cells, known = look_up(scene, fit, fit, points, AROUND)
-            strays = ~bits(known) & (1 << count - first) - 1
+            strays = ~bits(known) & bits(listed)
             on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
             for other in others if strays & on_body else others[:0]:
                 strays &= ~bits(explained(scene, fits[other], fit, points, AROUND))

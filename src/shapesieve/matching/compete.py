@@ -4,7 +4,7 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.probe import LANES
-from shapesieve.matching.clutter import CLUTTER_SPACE, clutter, tolerance
+from shapesieve.matching.clutter import CLUTTER_SPACE, clutter
 from shapesieve.matching.evidence import ALPHA, BETA, BLURRED, SCATTER_X, SCATTER_Y, credit
 from shapesieve.matching.fits import (
     Grid,
@@ -19,6 +19,7 @@ from shapesieve.matching.fits import (
     sight,
     similar_pose,
 )
+from shapesieve.matching.plausibility import PLAUSIBILITY_SPACE, weigh_missing
 from shapesieve.matching.refine import MAX_BLOCKS, WORKSPACE, refine
 from shapesieve.shapes.body import BODY
 from shapesieve.shapes.library import AROUND, CLOSE
@@ -29,12 +30,20 @@ _SHARED_BODY = 0.55
 _CLAIM_BLOCKS = 6
 _DECISIVE = 1.5 * ALPHA  # a duel overturns the ranking only by more than one edge's worth
 
+_SPACE = np.dtype(
+    [
+        ("refinement", WORKSPACE, 1),
+        ("plausibility", PLAUSIBILITY_SPACE, 1),
+        ("clutter", CLUTTER_SPACE, 1),
+    ]
+)
+
 
 def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> np.ndarray:
     """The fits that stand, with their runners-up, clutter, and poses polished at full size."""
     grid.heads.fill(-1)
     order = np.argsort(-fits["evidence"], kind="stable")
-    _compete(scene, fits, order, grid, np.empty(1, WORKSPACE), np.empty(1, CLUTTER_SPACE))
+    _compete(scene, fits, order, grid, np.empty(1, _SPACE))
     return fits.take(np.flatnonzero(fits["kept"]))
 
 
@@ -44,9 +53,9 @@ def _compete(
     fits: np.ndarray,
     order: np.ndarray,
     grid: Grid,
-    workspace: np.ndarray,
     space: np.ndarray,
 ) -> None:
+    work = space[0]
     for index in order:
         fit = fits[index]
         fit.runner_up, fit.margin = -1, np.inf
@@ -57,10 +66,12 @@ def _compete(
     for index in order:
         fit = fits[index]
         if fit.kept:
-            _polish(scene, workspace[0], fit)
+            _polish(scene, work.refinement[0], fit)
             others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
-            fit.clutter = clutter(scene, space[0], fits, others, fit)
-            fit.tolerance = tolerance(scene, fit) if fit.clutter > 0 else 1.0
+            fit.tolerance, fit.drawn = 1.0, False
+            fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
+            if fit.clutter > 0 or fit.drawn:
+                weigh_missing(scene, work.plausibility[0], fit)
 
 
 @helper

@@ -47,11 +47,17 @@ class Engine:
     def prepare(
         cls, templates: Sequence[Template], poses: PoseRange, operator: Operator, workers: Workers
     ) -> "Engine":
-        prototypes = [p for t in templates for p in prototypes_of(t, t.polarity_within(poses.polarity) == "any")]
+        prototypes = [
+            p
+            for t in templates
+            for p in prototypes_of(t, t.polarity_within(poses.polarity) == "any")
+        ]
         grids, cells = [], 0
         for index, prototype in enumerate(prototypes):
             turns = poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]
-            grids.append(pose_grid(prototype, index, poses, symmetry_order(prototype) if turns else 1))
+            grids.append(
+                pose_grid(prototype, index, poses, symmetry_order(prototype) if turns else 1)
+            )
             check_cell_count(cells := cells + len(grids[-1].cells))
         numbers = {label: n for n, label in enumerate(dict.fromkeys(t.label for t in templates))}
         labels = [numbers[p.template.label] for p in prototypes]
@@ -79,7 +85,14 @@ class Engine:
     def scene(self, pyramid: Pyramid) -> Scene:
         return Scene(*pyramid, *self.library, self.freedoms)
 
-    def run(self, grey: np.ndarray, demands: Demands, exhaustive: bool, workers: Workers, screen: Callable[[np.ndarray], np.ndarray] | None) -> tuple[np.ndarray, np.ndarray]:
+    def run(
+        self,
+        grey: np.ndarray,
+        demands: Demands,
+        exhaustive: bool,
+        workers: Workers,
+        screen: Callable[[np.ndarray], np.ndarray] | None,
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The fits that stand, in no order, and the tests run and passed at each level.
 
         `screen` may drop fits before they compete.
@@ -88,7 +101,9 @@ class Engine:
         spread = spread_edges(pyramid, self.hierarchy.layers, self.operator, workers)
         index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
         scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
-        fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers, screen is None)
+        fits = verify(
+            scene, self.hierarchy.cells, index.detections, demands, grid, workers, screen is None
+        )
         if screen is not None:
             fits = screen(fits)
         return compete(scene, fits, grid), index.tallies

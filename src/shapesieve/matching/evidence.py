@@ -36,7 +36,10 @@ _PRECISIONS = (
 )
 # Blocks of decoys for each direction: a few settle most fits, and a close call gets many.
 _FEW_DECOYS, _MANY_DECOYS, _CLOSE_CALL = 2, 12, (1e-7, 1e4)
-_DECOYS = np.arange(GROUPS * _MANY_DECOYS * LANES) * np.array([[0.7548776662], [0.5698402910]]) % 1 * 2 - 1
+_DECOYS = (
+    np.arange(GROUPS * _MANY_DECOYS * LANES) * np.array([[0.7548776662], [0.5698402910]]) % 1 * 2
+    - 1
+)
 SCATTER_X, SCATTER_Y = _DECOYS.astype(np.float32)
 _FEWEST_TRIALS = 1.5
 _UNSEEN_DECOYS = 0.5  # a clean background has few edges, not none
@@ -92,7 +95,9 @@ def false_alarms(scene: Scene, sightings: np.ndarray, fit: Record, area: float) 
 
 
 @helper
-def _false_alarms(scene: Scene, sightings: np.ndarray, fit: Record, area: float, decoys: int) -> float:
+def _false_alarms(
+    scene: Scene, sightings: np.ndarray, fit: Record, area: float, decoys: int
+) -> float:
     freedom, shrink = scene.freedoms[fit.shape], 1 / (1 << fit.octave)
     tails, tests = (0.0, 0.0, 0.0), 0
     for group in range(GROUPS):
@@ -131,7 +136,9 @@ def _log_tail(
 
 
 @inline
-def _trials_met(scene: Scene, sightings: np.ndarray, fit: Record, group: int, precision: int) -> Lanes:
+def _trials_met(
+    scene: Scene, sightings: np.ndarray, fit: Record, group: int, precision: int
+) -> Lanes:
     """The trials of one direction that succeed at a precision; all of them for precision -1."""
     outline, met = scene.outlines[fit.outline], splat(0, np.float32, LANES)
     tolerance, agreement, share = _PRECISIONS[precision]
@@ -147,7 +154,9 @@ def _trials_met(scene: Scene, sightings: np.ndarray, fit: Record, group: int, pr
 
 
 @inline
-def _edge_densities(scene: Scene, fit: Record, group: int, blocks: int) -> tuple[float, float, float]:
+def _edge_densities(
+    scene: Scene, fit: Record, group: int, blocks: int
+) -> tuple[float, float, float]:
     """Edges of one direction per pixel across it, around the fit, at each precision.
 
     Outline points are scattered over the window as decoys. The fit's own edges are left out.

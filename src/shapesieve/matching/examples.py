@@ -39,12 +39,16 @@ def from_examples(
     for _ in range(_ROUNDS):
         model = Model.build({"examples": shape}, angle=angle, scale=scale)
         matches = [_best_match(model, grey) for grey in greys]
-        maps = [np.eye(2, 3), *(match and match.matrix for match in matches[1:])]
-        found = [(grey, matrix) for grey, matrix in zip(greys, maps, strict=True) if matrix is not None]
+        maps = [np.eye(2, 3), *(match.matrix if match else None for match in matches[1:])]
+        found = [
+            (grey, matrix) for grey, matrix in zip(greys, maps, strict=True) if matrix is not None
+        ]
         shape = _consensus([_align(*pair, (height, width)) for pair in found])
     for number, (crop, match) in enumerate(zip(crops, matches, strict=True), 1):
         if match is None:
-            raise ShapeError(f"{name_of(crop, f'example {number}')}: it does not show the first crop's shape")
+            raise ShapeError(
+                f"{name_of(crop, f'example {number}')}: it does not show the first crop's shape"
+            )
     lowest = min(match.score for match in matches if match)
     return Shape(shape.image, shape.mask, usual_score=min(1.0, max(0.8, lowest + 0.1)))
 

@@ -65,7 +65,9 @@ class Matches(Sequence[Match]):
     Each field of `Match` is also a column: `matches[matches.score > 0.9].x`.
     """
 
-    def __init__(self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool) -> None:
+    def __init__(
+        self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool
+    ) -> None:
         self._fits, self._engine, self._tallies = fits, engine, tallies
         self.partial = partial
         """Whether the search ran out of time, so that some matches may be missing."""
@@ -102,7 +104,9 @@ class Matches(Sequence[Match]):
         return self._columns[name]
 
     def __repr__(self) -> str:
-        return "Matches([" + "".join(f"\n    {match!r}," for match in self) + "\n" * bool(self) + "])"
+        return (
+            "Matches([" + "".join(f"\n    {match!r}," for match in self) + "\n" * bool(self) + "])"
+        )
 
     @cached_property
     def _rows(self) -> list[Match]:
@@ -128,7 +132,7 @@ class Matches(Sequence[Match]):
             "false_alarms": fits["false_alarms"],
             "clutter": fits["clutter"],
             "runner_up": np.array([labels[n] if n >= 0 else None for n in rivals.tolist()], object),
-            "margin": np.where(rivals >= 0, fits["margin"], None),
+            "margin": np.where(rivals >= 0, fits["margin"], np.array(None)),
             "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
             "corners": placed[:, 2:],
             "aspect": np.exp(pose[:, ASPECT]),

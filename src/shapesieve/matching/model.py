@@ -174,8 +174,14 @@ class Model:
         picture = load_picture(image, colour=max_colour_difference is not None)
         grey = flattened(picture)
         wanted = None if region is None else parse_region(region, *grey.shape)
-        window = np.s_[0:, 0:] if wanted is None else wanted.surroundings(engine.reach, 1 << engine.depth)
-        floor = next((f for f in _SEARCH_FLOORS if min_score is None or f <= min_score), _SEARCH_FLOORS[-1])
+        window = (
+            np.s_[0:, 0:]
+            if wanted is None
+            else wanted.surroundings(engine.reach, 1 << engine.depth)
+        )
+        floor = next(
+            (f for f in _SEARCH_FLOORS if min_score is None or f <= min_score), _SEARCH_FLOORS[-1]
+        )
         demands = Demands(floor, float(false_alarms), float(wanted.area if wanted else grey.size))
         screen = None
         if max_colour_difference is not None:

@@ -63,5 +63,15 @@ def _take_template(
     mask = layers["mask"] != 0 if "mask" in layers else None
     colour = np.dstack([layers[channel] for channel in _RGB]) if _RGB[0] in layers else None
     name = f"{path}: shape {label!r}"
-    template = Template(label, layers["grey"], layers.get("alpha"), mask, colour, (float(x), float(y)), entry["polarity"], float(entry["usual_score"]), name)
+    template = Template(
+        label,
+        layers["grey"],
+        layers.get("alpha"),
+        mask,
+        colour,
+        (float(x), float(y)),
+        entry["polarity"],
+        float(entry["usual_score"]),
+        name,
+    )
     return template, pixels[size:]

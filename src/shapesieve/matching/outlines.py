@@ -20,7 +20,9 @@ class PlacedOutline(NamedTuple):
 
 
 def placed_outline(scene: Scene, fit: Record) -> PlacedOutline:
-    x, y, credits, live = np.empty((4, scene.outlines[fit["outline"]]["blocks"] * LANES), np.float32)
+    x, y, credits, live = np.empty(
+        (4, scene.outlines[fit["outline"]]["blocks"] * LANES), np.float32
+    )
     _place(scene, fit, x, y, credits, live)
     return PlacedOutline(np.column_stack([x, y])[live > 0], credits[live > 0] >= 0.5)
 

@@ -67,7 +67,9 @@ def refine(
 
 
 @inline
-def _linearise(scene: Scene, work: Record, fit: Record, octave: int, first: int, count: int) -> float:
+def _linearise(
+    scene: Scene, work: Record, fit: Record, octave: int, first: int, count: int
+) -> float:
     """Each point's offset and its rate of change. The form is measured in movement at the rim."""
     rows, per_radius = work.rows, 1 / fit.radius
     tall = math.exp(fit.pose[SCALE]) * per_radius
@@ -138,7 +140,9 @@ def _solve(work: Record, count: int, size: int) -> None:
 
 
 @inline
-def _advance(work: Record, fit: Record, freedom: Record, octave: int, count: int, size: int) -> float:
+def _advance(
+    work: Record, fit: Record, freedom: Record, octave: int, count: int, size: int
+) -> float:
     """Take the step, within the limits, and update the offsets to suit."""
     rows, moved = work.rows, 0.0
     for i in range(size):

@@ -46,7 +46,10 @@ class Region(NamedTuple):
 
 
 def parse_region(source: RegionSource, height: int, width: int) -> Region:
-    if isinstance(source, str | os.PathLike | bytes | Image.Image) or getattr(source, "ndim", 1) > 1:
+    if (
+        isinstance(source, str | os.PathLike | bytes | Image.Image)
+        or getattr(source, "ndim", 1) > 1
+    ):
         mask = load_mask(source)  # type: ignore[arg-type]
         if mask.shape != (height, width):
             raise OptionError(

@@ -75,7 +75,9 @@ def verify(
         part = order[start : start + _DETECTIONS_PER_CALL]
         if count + len(part) > len(fits):
             fits = np.resize(fits, 2 * (count + len(part)))
-        count = _verify(scene, cells, detections, promise, part, demands, grid, *scratch, fits, count)
+        count = _verify(
+            scene, cells, detections, promise, part, demands, grid, *scratch, fits, count
+        )
     return fits[:count]
 
 
@@ -147,9 +149,9 @@ def _verify(
         follow_pose(fit, scene.shapes[fit.shape])
         stronger = grid.nearby[: overlapping(grid, fits, fit, promise[index])]
         start = max(0, cell.octave - 1)
-        if len(stronger) and _outdone(scene, fits, stronger, fit, start, min(1, detection.share)):
-            if not _first_challenger(scene, fits, stronger, fit):
-                continue
+        outdone = len(stronger) and _outdone(scene, fits, stronger, fit, start, detection.share)
+        if outdone and not _first_challenger(scene, fits, stronger, fit):
+            continue
         min_score = demands.min_score * scene.shapes[fit.shape].usual_score
         if _settle(scene, workspace[0], fit, start, min_score) < min_score - 0.1:
             continue
@@ -178,7 +180,7 @@ def _outdone(
         for other in stronger:
             covered |= explained(scene, fits[other], fit, points, AROUND)
         live, taken = live + points.live, taken + where(covered, points.live, 0)
-    return share - total(taken) / total(live) < 0.25
+    return min(share, 1) - total(taken) / total(live) < 0.25
 
 
 @inline
@@ -221,7 +223,9 @@ def _repeats(fits: np.ndarray, nearby: np.ndarray, fit: Record, octave: int) -> 
 
 
 @inline
-def _score(scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int) -> None:
+def _score(
+    scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int
+) -> None:
     octave = min(start, max(0, int(math.log2(fit.radius / _SCORING_RADIUS))))
     for finer in range(start - 1, octave - 1, -1):
         refine(scene, work, fit, finer, 8, 1.2, 2)

@@ -12,7 +12,7 @@ FREE = 8
 
 MERGES = 3
 FINEST = MERGES + 1
-"""Levels 0 to MERGES - 1 hold merged bins, the next the coarse bins of one class, then the finest."""
+"""Levels 0 to MERGES - 1 hold merged bins, then come one class's coarse and finest bins."""
 
 FEATURE = np.dtype([("dx", "i2"), ("dy", "i2"), ("plane", "i2")])
 

@@ -29,7 +29,7 @@ _EACH_BYTE = 0x0101010101010101
 _UPPER_SLACK = 0.97  # an upper test must not drop what its children would keep
 _HALFWAY_SLACK = 4  # features come in an even order, so half of them foretell the count this well
 _OWN_CROSSWISE = 0.1  # what a shape's own corners give
-_CROWD_WEIGHT = 0.5
+_CROWD_WEIGHT, _CROWD_LIMIT = 0.5, 0.8
 
 
 @inline
@@ -98,7 +98,7 @@ def _test_finest(tables: Tables, parent: Record, visible: float, work: Record) -
         work.share[number] = -1
     for index in tables.children[parent.first_child : parent.first_child + parent.children]:
         child = tables.bins[index]
-        layer, step, size = tables.layers[child.layer], np.int64(child.width), np.int64(child.features)
+        layer, step, size = tables.layers[child.layer], child.width, child.features
         origin, stride, threshold = layer.origin, layer.stride, threshold_of(child, visible)
         free, whole = _locate(tables, child, stride, work), max(1.0, child.whole_count)
         wanted, half = (1 | 1 << 8 * step) * 0x100000001, size // 2
@@ -112,7 +112,9 @@ def _test_finest(tables: Tables, parent: Record, visible: float, work: Record) -
                 continue
             # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
             crowd = max(0, _count(cells, at, work, size, 2) - _OWN_CROSSWISE * size)
-            needed = min(threshold + _CROWD_WEIGHT * crowd, max(threshold, 0.9 * child.whole_count))
+            needed = min(
+                threshold + _CROWD_WEIGHT * crowd, max(threshold, _CROWD_LIMIT * child.whole_count)
+            )
             for quarter in range(4):
                 fired = counts >> (32 * (quarter >> 1) + 8 * step * (quarter & 1)) & 255
                 if fired >= needed and fired > work.share[number] * whole:
@@ -144,13 +146,22 @@ def _count(cells: np.ndarray, at: int, work: Record, size: int, turn: int) -> in
     count = 0
     for index in range(np.uint64(size)):
         word = load_word(cells, at + work.offsets[index])
-        count += (word >> (work.shifts[0, index] ^ turn) | word >> (work.shifts[1, index] ^ turn)) & 1
+        count += (
+            word >> (work.shifts[0, index] ^ turn) | word >> (work.shifts[1, index] ^ turn)
+        ) & 1
     return count
 
 
 @inline
 def _count_quarters(
-    cells: np.ndarray, at: int, below: int, wanted: int, work: Record, start: int, end: int, free: bool
+    cells: np.ndarray,
+    at: int,
+    below: int,
+    wanted: int,
+    work: Record,
+    start: int,
+    end: int,
+    free: bool,
 ) -> int:
     """Count features at 2x2 positions at once, in the `wanted` bytes of one word."""
     counts = 0

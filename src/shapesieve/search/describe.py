@@ -26,17 +26,22 @@ def describe(hierarchy: Hierarchy, labels: Sequence[str], lines: int) -> str:
     roots = roots[np.argsort(-hierarchy.bins["members"][roots], kind="stable")]
     rows = (row for root in roots for row in _subtree(hierarchy, labels, root, 0))
     shown = list(itertools.islice(rows, lines))
-    return "\n".join([f"Bins by level: {summary}", *shown, *["..."] * (next(rows, None) is not None)])
+    return "\n".join(
+        [f"Bins by level: {summary}", *shown, *["..."] * (next(rows, None) is not None)]
+    )
 
 
 def _subtree(hierarchy: Hierarchy, labels: Sequence[str], index: int, depth: int) -> Iterator[str]:
     bin_ = hierarchy.bins[index]
     cells = hierarchy.cells[hierarchy.members[bin_["first_member"] :][: bin_["members"]]]
-    test = f"{bin_['features']} features, spread {bin_['spread']}, 1/{2 ** int(bin_['octave'])} size"
+    test = (
+        f"{bin_['features']} features, spread {bin_['spread']}, 1/{2 ** int(bin_['octave'])} size"
+    )
     if len(cells) == 1:
         angle, log_scale, _, _ = cells["form"][0]
         pose = f"{math.degrees(angle):.0f}° x{math.exp(log_scale):.2f}"
-        yield f"{'  ' * depth}{labels[cells['shape'][0]]} at {pose} ({test}; {bin_['children']} finest)"
+        label = labels[cells["shape"][0]]
+        yield f"{'  ' * depth}{label} at {pose} ({test}; {bin_['children']} finest)"
         return
     names = ", ".join(dict.fromkeys(labels[shape] for shape in cells["shape"]))
     yield f"{'  ' * depth}{{{names}}} ({test}; {bin_['shared']:.0%} shared)"

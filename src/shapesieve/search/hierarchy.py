@@ -68,7 +68,9 @@ def _merge(
     """Give a parent to each pair of roots that have enough edges in common."""
     keys = _layer_keys(tree.bins[roots])
     groups = (roots[keys == key] for key in np.unique(keys))
-    pairs = np.concatenate([g[nearest_pairs(edge_maps(tree.bins[g], tree.features))] for g in groups])
+    pairs = np.concatenate(
+        [g[nearest_pairs(edge_maps(tree.bins[g], tree.features))] for g in groups]
+    )
     if not len(pairs):
         return tree, roots
     halves = tree.bins[pairs]

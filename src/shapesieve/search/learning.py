@@ -51,10 +51,19 @@ _MEMBER = np.dtype(
     + [("outline", "i8"), ("sign", "f8"), ("length", "f8"), ("counts", "i8", LANES)]
 )
 _PARTNERS = 24 * LANES  # how many of another member's points may stand in for a candidate
-_POINT = np.dtype([("x", "f4", _PARTNERS), ("y", "f4", _PARTNERS), ("type", "i4", _PARTNERS)]
- + [("costs", "f4", LANES), ("starts", "i4", LANES)])
+_POINT = np.dtype(
+    [("x", "f4", _PARTNERS), ("y", "f4", _PARTNERS), ("type", "i4", _PARTNERS)]
+    + [("costs", "f4", LANES), ("starts", "i4", LANES)]
+)
 _TRIAL = np.dtype(
-    [("dx", "i8"), ("dy", "i8"), ("plane", "i8"), ("likely", "i8"), ("hits", "i8", MAX_MEMBERS), ("partners", "i8", MAX_MEMBERS)]
+    [
+        ("dx", "i8"),
+        ("dy", "i8"),
+        ("plane", "i8"),
+        ("likely", "i8"),
+        ("hits", "i8", MAX_MEMBERS),
+        ("partners", "i8", MAX_MEMBERS),
+    ]
 )
 
 
@@ -81,7 +90,9 @@ def learn_tests(
             np.zeros((len(SPREADS), _CANDIDATES), _TRIAL),
             np.zeros(POSE_SIZE),
         )
-        _learn(bins[start : start + _BINS_PER_TASK], members, cells, library, features, lag, *scratch)
+        _learn(
+            bins[start : start + _BINS_PER_TASK], members, cells, library, features, lag, *scratch
+        )
 
     workers.map(learn, range(0, len(bins), _BINS_PER_TASK))
     return features
@@ -114,9 +125,13 @@ def _learn(
             # `likely` still holds what the first member's own test had.
             bin_.shared = min(1.0, likely / max(1, bin_.likely)) * sampled[0].length / longest
         else:
-            bin_.likely = _try_spread(bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag)
+            bin_.likely = _try_spread(
+                bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag
+            )
             for narrow in range(bin_.width - 1, chosen):  # a strip must be wider than the bin
-                likely = _try_spread(bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag)
+                likely = _try_spread(
+                    bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag
+                )
                 if likely >= _ENOUGH * bin_.likely:
                     chosen, bin_.likely = narrow, likely
                     break
@@ -144,7 +159,9 @@ def _sample_poses(
     member.length = library.shapes[cell.shape].length * math.exp(mean_log_scale(pose))
     member.sign = -cell.sign if cell.mirrored else cell.sign  # a mirror reverses the tangent
     outline = library.outlines[member.outline]
-    for block in range(min(outline.blocks, (_PARTNERS if bin_.members > 1 else _CANDIDATES) // LANES)):
+    for block in range(
+        min(outline.blocks, (_PARTNERS if bin_.members > 1 else _CANDIDATES) // LANES)
+    ):
         x, y, nx, ny = place(library.blocks[outline.first + block], linear, float(cell.sign))
         store(points.x, block * LANES, x + (slack - 0.5))
         store(points.y, block * LANES, y + (slack - 0.5))
@@ -190,7 +207,10 @@ def _try_spread(
             block, lane = library.blocks[start + partner // LANES], partner % LANES
             hits = bits(_fires(trial, first + lag, last + lag, sampled[member], block, lane))
             trial.hits[member] = hits * (block.free[lane] == 0 or trial.plane >= FREE)
-            trial.likely &= count_ones(trial.hits[member]) >= (_LIKELY if bin_.members == 1 else _LIKELY_MERGED) * LANES
+            trial.likely &= (
+                count_ones(trial.hits[member])
+                >= (_LIKELY if bin_.members == 1 else _LIKELY_MERGED) * LANES
+            )
         likely += trial.likely
     return likely
 
@@ -262,7 +282,10 @@ def _choose_disjoint(
     lowest, summed = count, 0
     for member in range(bin_.members):
         for lane in range(LANES):
-            lowest, summed = min(lowest, sampled[member].counts[lane]), summed + sampled[member].counts[lane]
+            lowest, summed = (
+                min(lowest, sampled[member].counts[lane]),
+                summed + sampled[member].counts[lane],
+            )
     # The lowest count comes from a corner of the bin, where its neighbours cover the pose too.
     bin_.whole_count = (lowest + summed / (bin_.members * LANES)) / 2
     bin_.features, bin_.reach = count, reach
@@ -278,5 +301,7 @@ def _overlaps(trial: Record, spread: int, chosen: np.ndarray) -> bool:
     for index in range(len(chosen)):
         dx, dy = chosen[index].dx - trial.dx, chosen[index].dy - trial.dy
         in_line = dx * STEP_Y[direction] == dy * STEP_X[direction]
-        clash |= (chosen[index].plane == trial.plane) & in_line & (max(abs(dx), abs(dy)) <= last - first)
+        clash |= (
+            (chosen[index].plane == trial.plane) & in_line & (max(abs(dx), abs(dy)) <= last - first)
+        )
     return clash

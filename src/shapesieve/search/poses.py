@@ -102,13 +102,15 @@ def pose_grid(prototype: Prototype, shape: int, poses: PoseRange, symmetry: int)
     pieces = []
     for octave, box in _by_octave(prototype, searched):
         zoom = math.exp(box[1, 1] + max(0, box[1, 2])) / 2**octave
-        ranged = np.count_nonzero(np.ptp(box, axis=0))
+        ranged = int(np.count_nonzero(np.ptp(box, axis=0)))
         # Movements from several ranges add up, but seldom all at one point of the outline.
         halves = np.minimum(_MOVEMENT_PX / max(1, ranged) ** 0.25 / (levers * zoom), _WIDEST_HALF)
         counts = np.maximum(1, np.ceil(np.ptp(box, axis=0) / (2 * halves))).astype(int)
         check_cell_count(int(counts.prod()) * len(variants))
         for sign, mirrored in variants:
-            whole = np.array([(shape, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL)
+            whole = np.array(
+                [(shape, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL
+            )
             pieces.append(split(whole, counts))
     return PoseGrid(np.concatenate(pieces), limits, levers)
 
@@ -142,10 +144,14 @@ def _levers(prototype: Prototype) -> np.ndarray:
 def _by_octave(prototype: Prototype, box: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Cut the scales where the shape has grown enough for the next octave."""
     squeeze = min(0, box[0, 2]) / 2
-    starts = [prototype.smallest_log_scale(octave) - squeeze for octave in range(1, _MAX_OCTAVE + 1)]
+    starts = [
+        prototype.smallest_log_scale(octave) - squeeze for octave in range(1, _MAX_OCTAVE + 1)
+    ]
     low, high = np.searchsorted(starts, box[:, 1], side="right").tolist()
     parts = []
-    for octave, scales in enumerate(itertools.pairwise([box[0, 1], *starts[low:high], box[1, 1]]), low):
+    for octave, scales in enumerate(
+        itertools.pairwise([box[0, 1], *starts[low:high], box[1, 1]]), low
+    ):
         parts.append((octave, box.copy()))
         parts[-1][1][:, 1] = scales
     return parts

@@ -35,7 +35,9 @@ def search(
 ) -> Index:
     """Find the bins that may hold a shape of which the share `visible` shows."""
     shares = 0.0 if exhaustive else visible, visible
-    tables = Tables(*spread, hierarchy.bins, hierarchy.features, hierarchy.members, hierarchy.children)
+    tables = Tables(
+        *spread, hierarchy.bins, hierarchy.features, hierarchy.members, hierarchy.children
+    )
 
     def run(task: tuple[Tile, np.ndarray]) -> Index:
         tile, roots = task
@@ -127,7 +129,13 @@ def _worth_a_trial(record: np.ndarray) -> bool:
 
 @inline
 def _sweep(
-    tables: Tables, planes: np.ndarray, tile: Tile, bin_: Record, visible: float, work: Record, at: int
+    tables: Tables,
+    planes: np.ndarray,
+    tile: Tile,
+    bin_: Record,
+    visible: float,
+    work: Record,
+    at: int,
 ) -> int:
     """List where a bin passes, from byte `at` of the tile. Returns the byte that it reached.
 

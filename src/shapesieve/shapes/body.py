@@ -11,7 +11,8 @@ BODY, SHELTERED = 1 << 16, 1 << 17
 """An edge of something that lies across the shape runs into cells that are not sheltered."""
 
 _CONTRAST_PER_SLOPE = 0.3
-_THICKEST_LINE_PX, _THICKEST_LINE_SHARE = 5.0, 0.1
+_THICKEST_LINE_PX, _INKED_SHARE = 4.6, 0.68
+LEAVING_CELLS = 5  # a line that gets this far beyond a symbol is no part of it
 _RIM_CELLS = 4  # an edge that nears the outline at a slant passes for a part of it
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 1e-6
 
@@ -31,10 +32,10 @@ class Body(NamedTuple):
     def sample(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Sample it on the grid of the given template columns and rows."""
         rows, columns = (
-            ((along + 0.5) / self.cell + PADDING).astype(int).clip(0, side - 1)
+            ((along + 0.5) / self.cell + PADDING + 1).astype(int).clip(0, side + 1)
             for along, side in zip((y, x), self.cells.shape, strict=True)
         )
-        return self.cells[np.ix_(rows, columns)]
+        return np.pad(self.cells, 1)[np.ix_(rows, columns)]
 
 
 def body_of(appearance: Appearance, outline: Outline) -> Body:
@@ -43,14 +44,18 @@ def body_of(appearance: Appearance, outline: Outline) -> Body:
     hull = _hull(outline, grey.shape) & known
     material = hull & (np.abs(grey - np.median(frame)) > _CONTRAST_PER_SLOPE * outline.slope)
     thickness = 2 * np.count_nonzero(material) / len(outline.points)
-    thin = thickness < min(_THICKEST_LINE_PX, 1 + _THICKEST_LINE_SHARE * np.sqrt(hull.sum()))
+    thin = thickness < _THICKEST_LINE_PX and material.sum() < _INKED_SHARE * hull.sum()
     if thin:
-        body, sheltered = hull, ~all_around(all_around(~hull))
+        body, sheltered = ~_eroded(~hull, 2) & known, ~_eroded(~hull, LEAVING_CELLS)
     else:
-        body, sheltered = material, _walled_in(material) & known
-        for _ in range(_RIM_CELLS):
-            sheltered = all_around(sheltered)
+        body, sheltered = material, _eroded(_walled_in(material) & known, _RIM_CELLS)
     return Body((body * BODY | sheltered * SHELTERED).astype(np.int32), outline.cell, bool(thin))
+
+
+def _eroded(flags: np.ndarray, steps: int) -> np.ndarray:
+    for _ in range(steps):
+        flags = all_around(flags)
+    return flags
 
 
 def _walled_in(material: np.ndarray) -> np.ndarray:

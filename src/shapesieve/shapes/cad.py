@@ -16,13 +16,27 @@ from shapesieve.storage import FilePath
 
 DRAWING_SUFFIXES = {".svg", ".dxf"}
 
-_NOTES = {"TEXT", "MTEXT", "ATTRIB", "ATTDEF", "DIMENSION", "LEADER", "MULTILEADER", "HATCH", "POINT"}
+_NOTES = {
+    "TEXT",
+    "MTEXT",
+    "ATTRIB",
+    "ATTDEF",
+    "DIMENSION",
+    "LEADER",
+    "MULTILEADER",
+    "HATCH",
+    "POINT",
+}
 _FLATNESS_PX = 0.02
 _THICKEST_LINE_PX = 4
 
 
 def from_drawing(
-    path: FilePath, pixels_per_unit: float = 1.0, *, line_width: float = 2.0, filled: bool | None = None
+    path: FilePath,
+    pixels_per_unit: float = 1.0,
+    *,
+    line_width: float = 2.0,
+    filled: bool | None = None,
 ) -> list[Shape]:
     """The prototypes of one class from an SVG or DXF file, light on dark or dark on light.
 
@@ -42,7 +56,9 @@ def from_drawing(
     if not Path(path).is_file():
         raise ShapeError(f"{path}: No such file")
     if Path(path).suffix.lower() == ".dxf":
-        return from_lines(_dxf_paths(path, pixels_per_unit), pixels_per_unit, line_width, filled, str(path))
+        return from_lines(
+            _dxf_paths(path, pixels_per_unit), pixels_per_unit, line_width, filled, str(path)
+        )
     return _svg_shapes(Path(path), pixels_per_unit, filled)
 
 
@@ -53,17 +69,23 @@ def _dxf_paths(path: FilePath, pixels_per_unit: float) -> list[np.ndarray]:
 
     try:
         document = ezdxf.readfile(path)
-        hidden = {layer.dxf.name for layer in document.layers if layer.is_off() or layer.is_frozen()}
+        hidden = {
+            layer.dxf.name for layer in document.layers if layer.is_off() or layer.is_frozen()
+        }
 
         def shown(entity: object) -> bool:
             return entity.dxftype() not in _NOTES and entity.dxf.layer not in hidden  # type: ignore[attr-defined]
 
-        entities = filter(shown, disassemble.recursive_decompose(filter(shown, document.modelspace())))
+        entities = filter(
+            shown, disassemble.recursive_decompose(filter(shown, document.modelspace()))
+        )
         curves = disassemble.to_paths(disassemble.to_primitives(entities))
         parts = [part for curve in curves for part in curve.sub_paths()]
         if parts:  # before flattening, whose cost grows with the size
             fineness(max(ezdxf.path.bbox(parts).size) * pixels_per_unit, str(path))
-        flat = [[(p.x, -p.y) for p in part.flattening(_FLATNESS_PX / pixels_per_unit)] for part in parts]
+        flat = [
+            [(p.x, -p.y) for p in part.flattening(_FLATNESS_PX / pixels_per_unit)] for part in parts
+        ]
     except (OSError, ValueError, StopIteration, ezdxf.DXFError) as error:
         raise ShapeError(f"{path}: cannot read the DXF ({error or 'it is cut short'})") from error
     paths = [np.array(points) for points in flat if len(points) > 1]
@@ -98,7 +120,9 @@ def _render_svg(path: Path, pixels_per_unit: float) -> tuple[Image.Image, int]:
         # Whole pixels about the same centre, so that the scale is exact.
         columns, rows = (int(np.ceil(side * pixels_per_unit - 1e-6)) for side in (width, height))
         wide, tall = columns / pixels_per_unit, rows / pixels_per_unit
-        root.set("viewBox", f"{left + (width - wide) / 2} {top + (height - tall) / 2} {wide} {tall}")
+        root.set(
+            "viewBox", f"{left + (width - wide) / 2} {top + (height - tall) / 2} {wide} {tall}"
+        )
         root.set("width", str(columns * fine))
         root.set("height", str(rows * fine))
         for element in root.iter():  # a linked picture would copy another file into the model
@@ -108,5 +132,7 @@ def _render_svg(path: Path, pixels_per_unit: float) -> tuple[Image.Image, int]:
                     del element.attrib[key]
         rendered = resvg.svg_to_bytes(svg_string=ElementTree.tostring(root, "unicode"))
     except (OSError, ValueError, ElementTree.ParseError) as error:
-        raise ShapeError(f"{path}: not an SVG with a viewBox or a size in pixels ({error})") from error
+        raise ShapeError(
+            f"{path}: not an SVG with a viewBox or a size in pixels ({error})"
+        ) from error
     return Image.open(io.BytesIO(rendered)).convert("RGBA"), fine

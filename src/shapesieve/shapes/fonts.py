@@ -15,7 +15,9 @@ from shapesieve.storage import FilePath
 _FINE = 4  # drawn larger, so that hinting does not bend the outline
 
 
-def from_font(path: FilePath, characters: str, size: float, *, light: bool = False) -> dict[str, Shape]:
+def from_font(
+    path: FilePath, characters: str, size: float, *, light: bool = False
+) -> dict[str, Shape]:
     """One class for each character of a TTF or OTF font, centred on its ink.
 
     Parameters

@@ -57,10 +57,13 @@ def outline_for(shape: Record, octave: int, log_scale: float) -> int:
     return shape.outline[min(max(round(2 * (octave - log_scale / math.log(2))), 0), RUNGS - 1)]
 
 
-def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence[set[int]]) -> Library:
+def pack(
+    prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence[set[int]]
+) -> Library:
     """Pack the given rungs of each prototype. Any other rung stands for the nearest of those."""
     shapes = np.zeros(len(prototypes), SHAPE)
-    rows, blocks, maps = [], [], []
+    rows: list[tuple[float, ...]] = []
+    blocks, maps = [], []
     block_count = map_size = 0
     for index, (prototype, wanted) in enumerate(zip(prototypes, rungs, strict=True)):
         usable = [k for k in sorted(wanted) if len(prototype.outline(k).points) >= MIN_POINTS]
@@ -69,7 +72,13 @@ def pack(prototypes: Sequence[Prototype], labels: Sequence[int], rungs: Sequence
         nearest = len(rows) + gaps.argmin(axis=1)
         body = prototype.body
         sizes = prototype.radius, prototype.reference.length, body.area
-        shapes[index] = labels[index], body.line_art, *sizes, prototype.template.usual_score, nearest
+        shapes[index] = (
+            labels[index],
+            body.line_art,
+            *sizes,
+            prototype.template.usual_score,
+            nearest,
+        )
         for outline in outlines:
             blocks.append(as_blocks(outline, prototype.anchor))
             maps.append(_nearness_map(outline, prototype))
@@ -107,7 +116,7 @@ def _direction_groups(points: np.ndarray) -> np.ndarray:
 
 
 def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
-    half = math.ceil(prototype.radius / outline.cell) + 6
+    half = math.ceil(prototype.radius / outline.cell) + 8
     if half > LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
         return np.zeros((1, 1), np.int32)
     x, y = (centre + np.arange(-half, half + 1) * outline.cell for centre in prototype.anchor)

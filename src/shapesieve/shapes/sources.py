@@ -52,7 +52,11 @@ def labelled_files(source: Path, label: str | None) -> list[tuple[str, Path]]:
     for path in sorted(source.rglob("*")):
         parts = path.relative_to(source).parts
         hidden = any(part.startswith(".") for part in parts)
-        if path.suffix.lower() in IMAGE_SUFFIXES | DRAWING_SUFFIXES and path.is_file() and not hidden:
+        if (
+            path.suffix.lower() in IMAGE_SUFFIXES | DRAWING_SUFFIXES
+            and path.is_file()
+            and not hidden
+        ):
             files.append((label or (parts[0] if len(parts) > 1 else path.stem), path))
     if not files:
         raise ShapeError(f"{source}: the folder holds no pictures or drawings")

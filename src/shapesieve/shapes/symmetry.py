@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from shapesieve.compiler import Record, helper, kernel
-from shapesieve.edges.probe import probe
+from shapesieve.edges.probe import LANES, probe
 from shapesieve.edges.pyramid import build_pyramid
 from shapesieve.shapes.appearance import PADDING
 from shapesieve.shapes.library import GROUPS, as_blocks, lanes_of, place
@@ -15,6 +15,7 @@ from shapesieve.simd import fabs, total, where
 ROUND = 0
 """The order of a shape that no turn changes."""
 
+_CENTRING_BLOCKS = 4
 _HIGHEST_ORDER = 61
 _MEAN_OFFSET, _MEAN_AGREEMENT = 0.2, 0.985
 _STRAY_OFFSET, _STRAY_AGREEMENT = 0.9, 0.7
@@ -57,6 +58,16 @@ def _unchanged(
     angle: float,
 ) -> bool:
     cos, sin = zoom * math.cos(angle), zoom * math.sin(angle)
+    # The centroid may miss the centre by half a pixel, which turning doubles.
+    for _ in range(3):
+        pull_x = pull_y = 0.0
+        for index in range(min(len(blocks), _CENTRING_BLOCKS)):
+            dx, dy, nx, ny = place(blocks[index], (cos, sin, -sin, cos), 1.0)
+            seen = probe(pixels, octave, dx + x, dy + y, nx, ny, lanes_of(blocks[index].free))
+            offset = where((seen.slope > 0) & (seen.agreement > _STRAY_AGREEMENT), seen.offset, 0)
+            pull_x, pull_y = pull_x + total(offset * nx), pull_y + total(offset * ny)
+        share = 1.5 / (min(len(blocks), _CENTRING_BLOCKS) * LANES)
+        x, y = x + share * pull_x, y + share * pull_y
     strays = offsets = agreements = 0.0
     for index in range(len(blocks)):
         dx, dy, nx, ny = place(blocks[index], (cos, sin, -sin, cos), 1.0)

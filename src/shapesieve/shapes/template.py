@@ -74,7 +74,9 @@ class Template:
         if not all(map(math.isfinite, self.origin)):
             raise ShapeError(f"{self.name}: the origin must be finite, not {self.origin}")
         if self.polarity not in POLARITIES:
-            raise ShapeError(f"{self.name}: polarity must be one of {POLARITIES}, not {self.polarity!r}")
+            raise ShapeError(
+                f"{self.name}: polarity must be one of {POLARITIES}, not {self.polarity!r}"
+            )
         if not 0.5 <= self.usual_score <= 1:
             raise ShapeError(f"{self.name}: usual_score must be 0.5 to 1, not {self.usual_score}")
 
@@ -88,14 +90,24 @@ def decode(label: str, shape: Shape) -> Template:
     mask = None if shape.mask is None else load_mask(shape.mask)
     height, width = grey.shape
     try:
-        x, y = map(float, ((width - 1) / 2, (height - 1) / 2) if shape.origin is None else shape.origin)
+        x, y = map(
+            float, ((width - 1) / 2, (height - 1) / 2) if shape.origin is None else shape.origin
+        )
     except (TypeError, ValueError):
         raise ShapeError(f"{name}: the origin must be (x, y), not {shape.origin!r}") from None
     if colour is not None and (colour == colour[..., :1]).all():
         colour = None
     alpha, colour = (None if layer is None else layer.copy() for layer in (alpha, colour))
     template = Template(
-        label, grey.copy(), alpha, mask, colour, (x, y), shape.polarity, float(shape.usual_score), name
+        label,
+        grey.copy(),
+        alpha,
+        mask,
+        colour,
+        (x, y),
+        shape.polarity,
+        float(shape.usual_score),
+        name,
     )
     for layer in alpha, mask:
         for picture in template.grey, colour:

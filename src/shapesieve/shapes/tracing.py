@@ -149,7 +149,11 @@ def _take_next(
             dx, dy = there.x - here.x, there.y - here.y
             cost = math.hypot(dx, dy) + abs(dx * here.nx + dy * here.ny)
             onward = heading * (dy * here.nx - dx * here.ny) > 0
-            if onward and cost < least and here.nx * there.nx + here.ny * there.ny > _LINK_AGREEMENT:
+            if (
+                onward
+                and cost < least
+                and here.nx * there.nx + here.ny * there.ny > _LINK_AGREEMENT
+            ):
                 best, least, best_row, best_column = grid[y, x], cost, y, x
     grid[best_row, best_column] = -1
     return best

@@ -53,7 +53,11 @@ def from_polygon(
 
 
 def from_lines(
-    paths: Sequence[np.ndarray], pixels_per_unit: float, line_width: float, filled: bool | None, name: str
+    paths: Sequence[np.ndarray],
+    pixels_per_unit: float,
+    line_width: float,
+    filled: bool | None,
+    name: str,
 ) -> list[Shape]:
     sheet = Sheet(paths, pixels_per_unit, name)
 
@@ -88,7 +92,9 @@ def _faces(ink: np.ndarray) -> np.ndarray | None:
     from scipy import ndimage
 
     faces, count = ndimage.label(~ink)
-    faces = faces[tuple(ndimage.distance_transform_edt(ink, return_distances=False, return_indices=True))]
+    faces = faces[
+        tuple(ndimage.distance_transform_edt(ink, return_distances=False, return_indices=True))
+    ]
     sides = [(faces[:, :-1], faces[:, 1:]), (faces[:-1], faces[1:])]
     borders = np.concatenate([np.column_stack([a[a != b], b[a != b]]) for a, b in sides])
     steps = np.count_nonzero(ink[:, :-1] != ink[:, 1:]) + np.count_nonzero(ink[:-1] != ink[1:])
@@ -105,7 +111,9 @@ def _faces(ink: np.ndarray) -> np.ndarray | None:
 
 
 def check_scale(pixels_per_unit: float) -> None:
-    if not (isinstance(pixels_per_unit, int | float | np.number) and 0 < pixels_per_unit < math.inf):
+    if not (
+        isinstance(pixels_per_unit, int | float | np.number) and 0 < pixels_per_unit < math.inf
+    ):
         raise OptionError(f"pixels_per_unit must be a positive number, not {pixels_per_unit!r}")
 
 
