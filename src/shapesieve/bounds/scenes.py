@@ -1,0 +1,50 @@
+"""Random scenes from the mixed data model (Definition 2)."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shapesieve.bounds import checks
+from shapesieve.bounds.bands import Band, as_complex, as_pairs
+from shapesieve.bounds.task import boundary_density
+from shapesieve.errors import OptionError
+
+
+class MixedModel:
+    """Independent points, `saliency` times denser within `error` of an outline than elsewhere.
+
+    `outlines` are (n, 2) arrays, already placed in the square from 0 to `image_size`. With none the
+    scene is pure clutter. `coverage` is the share of the image that their bands take.
+    """
+
+    def __init__(
+        self, outlines: Sequence[ArrayLike], *, image_size: float, error: float, saliency: float
+    ) -> None:
+        self.image_size = checks.number("image_size", image_size)
+        error = checks.number("error", error)
+        saliency = checks.number("saliency", saliency, 1, math.inf, "[]")
+        placed = [checks.point_array("outlines", outline) for outline in outlines]
+        self.coverage, self._uniform_share = 0.0, 1.0
+        if not placed:
+            return
+        points = np.concatenate(placed)
+        if points.min() < error or points.max() > image_size - error:
+            raise OptionError(f"outlines must lie at least error={error:g} inside the image")
+        self._band = Band(as_complex(points), error)
+        self.coverage = self._band.area() / self.image_size**2
+        # The model is a uniform density over the whole image plus an excess over the bands.
+        self._uniform_share = boundary_density(saliency, self.coverage) / saliency
+
+    def draw(self, points: int, rng: np.random.Generator | int | None = None) -> np.ndarray:
+        """One scene, as a (points, 2) array in random order."""
+        points, rng = checks.whole("points", points, 0), np.random.default_rng(rng)
+        scene = rng.uniform(0, self.image_size, (points, 2))
+        waiting = np.flatnonzero(rng.random(points) >= self._uniform_share)
+        while len(waiting):
+            owners, offsets = self._band.sample(rng.random((4 * len(waiting) + 32, 3)))
+            places = (self._band.points[owners] + offsets)[: len(waiting)]
+            scene[waiting[: len(places)]] = as_pairs(places)
+            waiting = waiting[len(places) :]
+        return scene
