@@ -14,8 +14,11 @@ from shapesieve.errors import (
 
 if TYPE_CHECKING:
     from shapesieve import bounds
+    from shapesieve.analysis.classes import analyze
+    from shapesieve.analysis.report import write_report
     from shapesieve.drawing import draw
     from shapesieve.matching.examples import from_examples
+    from shapesieve.matching.explanation import Explanation
     from shapesieve.matching.matches import Match, Matches
     from shapesieve.matching.model import Model
     from shapesieve.shapes.cad import from_drawing
@@ -29,6 +32,9 @@ _HOMES = {
     "Matches": "matching.matches",
     "Model": "matching.model",
     "Shape": "shapes.template",
+    "Explanation": "matching.explanation",
+    "analyze": "analysis.classes",
+    "write_report": "analysis.report",
     "draw": "drawing",
     "from_drawing": "shapes.cad",
     "from_examples": "matching.examples",
@@ -37,6 +43,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Explanation",
     "ImageError",
     "Match",
     "Matches",
@@ -47,12 +54,14 @@ __all__ = [
     "Shape",
     "ShapeError",
     "ShapesieveError",
+    "analyze",
     "bounds",
     "draw",
     "from_drawing",
     "from_examples",
     "from_font",
     "from_polygon",
+    "write_report",
 ]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import shapesieve as ss
+from shapesieve.cli.analyze import analyze
 from shapesieve.cli.build import build
 from shapesieve.cli.find import find
 from shapesieve.cli.messages import tell
@@ -20,7 +21,7 @@ app = App(
     version=lambda: ss.__version__,
     default_parameter=Parameter(negative=False),
 )
-for command in find, build:
+for command in find, build, analyze:
     app.command(command)
 
 

@@ -6,7 +6,14 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from shapesieve.cli.messages import printable, tell
-from shapesieve.cli.options import DEFAULTS, ModelOptions, check_outputs, input_files, model_from
+from shapesieve.cli.options import (
+    DEFAULTS,
+    Files,
+    ModelOptions,
+    check_outputs,
+    input_files,
+    model_from,
+)
 
 
 def build(
@@ -15,6 +22,7 @@ def build(
     *,
     output: Annotated[Path, Parameter(alias="-o")],
     options: ModelOptions = DEFAULTS,
+    calibrate: Files = None,
     tree: bool = False,
 ) -> None:
     """Save shapes and their ranges as a model file.
@@ -25,11 +33,15 @@ def build(
         Pictures, folders, drawings or fonts, each as FILE or LABEL=FILE.
     output
         The model file to write.
+    calibrate
+        About 30 images, or their folder, with none of the shapes: they make false_alarms accurate.
     tree
         Print the hierarchy of bins.
     """
-    check_outputs([output], input_files(shapes, None, options))
+    check_outputs([output], input_files(shapes, None, options, calibrate))
     model = model_from(shapes, None, options, None)
+    if calibrate:
+        model = model.calibrated(calibrate)
     model.save(output)
     if tree:
         print(*map(printable, model.tree().splitlines()), sep="\n")

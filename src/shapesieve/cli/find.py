@@ -3,12 +3,12 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 import shapesieve as ss
-from shapesieve.cli.messages import printable, tell
+from shapesieve.cli.messages import printable, table, tell
 from shapesieve.cli.options import DEFAULTS, ModelOptions, check_outputs, input_files, model_from
 
 _PICTURE_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".webp": "WEBP"}
@@ -43,6 +43,8 @@ def find(
     exhaustive: bool = False,
     as_json: Annotated[bool, Parameter(name="--json")] = False,
     draw: Path | None = None,
+    explain: bool = False,
+    at: Annotated[tuple[float, float] | None, Parameter(metavar="X Y")] = None,
     levels: bool = False,
 ) -> int:
     """Find shapes in images.
@@ -77,34 +79,39 @@ def find(
         Print one line of JSON for each image.
     draw
         A picture to draw the matches on, or a folder for several images.
+    explain
+        Say why the best rejected candidate is no match.
+    at
+        Explain the miss at this point.
     levels
         Report the tests and survivors at each level of the search.
     """
     pictures = _picture_paths(images, draw)
-    check_outputs(pictures, [*map(Path, images), *input_files(shape or [], model, options)])
+    check_outputs(pictures, [*map(Path, images), *input_files(shape or [], model, options, None)])
     matcher = model_from(shape or [], model, options, threads)
+    settings: dict[str, Any] = {
+        "min_score": min_score,
+        "false_alarms": false_alarms,
+        "max_clutter": max_clutter,
+        "max_colour_difference": max_colour_difference,
+        "max_matches": max_matches,
+        "region": region,
+        "timeout": timeout,
+        "threads": threads,
+        "exhaustive": exhaustive,
+    }
     failed = False
     for number, image in enumerate(images):
         try:
-            matches = matcher.find(
-                image,
-                min_score=min_score,
-                false_alarms=false_alarms,
-                max_clutter=max_clutter,
-                max_colour_difference=max_colour_difference,
-                max_matches=max_matches,
-                region=region,
-                timeout=timeout,
-                threads=threads,
-                exhaustive=exhaustive,
-            )
+            matches = matcher.find(image, **settings)
+            miss = matcher.explain(image, at=at, **settings) if explain or at else None
         except ss.ImageError as error:
             failed = True
             tell(f"error: {error}")
             if as_json:
                 print(json.dumps({"image": image, "error": str(error)}), flush=True)
             continue
-        print(_json_line(image, matches) if as_json else _table(image, matches), flush=True)
+        print((_json_line if as_json else _table)(image, matches, miss), flush=True)
         for level in matches.levels if levels else []:
             tell(f"{level.name}: {level.tests:,} tests, {level.survivors:,} survivors")
         if pictures:
@@ -145,20 +152,23 @@ def _save_picture(image: str, matches: "ss.Matches", path: Path) -> bool:
     return True
 
 
-def _json_line(image: str, matches: "ss.Matches") -> str:
-    record = {"image": image, "matches": [match.to_dict() for match in matches]}
-    return json.dumps(record | ({"partial": True} if matches.partial else {}))
+def _json_line(image: str, matches: "ss.Matches", miss: "ss.Explanation | None") -> str:
+    record: dict[str, Any] = {"image": image, "matches": [match.to_dict() for match in matches]}
+    if matches.partial:
+        record["partial"] = True
+    if miss:
+        record["explanation"] = miss.to_dict()
+    return json.dumps(record)
 
 
-def _table(image: str, matches: "ss.Matches") -> str:
+def _table(image: str, matches: "ss.Matches", miss: "ss.Explanation | None") -> str:
     count = f"{len(matches) or 'no'} {'match' if len(matches) == 1 else 'matches'}"
     lines = [f"{printable(image)}: {count}{' before the timeout' * matches.partial}"]
-    rows = [["label", *_COLUMNS]] * bool(matches)
-    rows += [
-        [printable(m.label), *(format(getattr(m, k), f) for k, f in _COLUMNS.items())]
-        for m in matches
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for label, *numbers in rows:
-        lines.append("  ".join(["", label.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]))
+    if matches:
+        rows = [
+            [m.label, *(format(getattr(m, k), f) for k, f in _COLUMNS.items())] for m in matches
+        ]
+        lines.append(table([["label", *_COLUMNS], *rows], left=[0]))
+    if miss:
+        lines.append(printable(f"  Explanation: {miss}"))
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 import shapesieve as ss
 from shapesieve.cli.messages import announce_compiling
 
+Files = Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="FILE...")]
 Range = Annotated[tuple[float, float] | None, Parameter(metavar="LO HI")]
 
 
@@ -77,9 +78,12 @@ def model_from(
     return ss.Model.build(_classes(shapes, options), **given, threads=threads)
 
 
-def input_files(shapes: Sequence[str], saved: Path | None, options: ModelOptions) -> list[Path]:
+def input_files(
+    shapes: Sequence[str], saved: Path | None, options: ModelOptions, images: Sequence[str] | None
+) -> list[Path]:
     """What an output must not replace."""
-    return [path for _, path in _labelled_files(shapes)] + [p for p in (saved, options.mask) if p]
+    named = [path for _, path in _labelled_files([*shapes, *(images or [])])]
+    return named + [path for path in (saved, options.mask) if path]
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:

@@ -36,6 +36,10 @@ class SpreadEdges(NamedTuple):
     """All layers in one flat buffer, each surrounded by its margin of zeros."""
     layers: np.ndarray
 
+    def view(self, layer: int) -> np.ndarray:
+        origin, stride, width, height = self.layers.item(layer)
+        return self.cells[origin : origin + height * stride].reshape(height, stride)[:, :width]
+
 
 @inline
 def strip(spread: int, direction: int) -> tuple[int, int]:

@@ -69,8 +69,8 @@ def clutter(
         space.outside[direction] = 0
         for row in range(min(rows, _SQUARES + 2)):
             space.stray[direction, row] = space.leaving[direction, row] = 0
-    inside = _mark_strays(scene, space, fits, others, fit, left, top)
-    if inside == 0:
+    foreign, inside = _mark_strays(scene, space, fits, others, fit, left, top)
+    if foreign == 0:
         return 0.0
     enclosed = _enclosed(space, min(rows, _SQUARES + 2), shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
@@ -83,7 +83,7 @@ def clutter(
     crossing = inside - enclosed
     if shape.line_art:
         # Where lines cross it and are as dense all around, a few of them make any symbol.
-        hatching = min(max(0.0, expected - _HATCHED * length), crossing)
+        hatching = max(0.0, min(expected, foreign) - _HATCHED * length)
         return (enclosed + _CROSSING_SHARE / 2 * crossing + hatching) / length
     excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, crossing - expected)
     return excess / length
@@ -118,9 +118,12 @@ def _mark_strays(
     fit: Record,
     left: int,
     top: int,
-) -> int:
-    """Note the squares with unexplained edges, and count such pixels on the body."""
-    window, count, inside = space.window[0], 0, 0
+) -> tuple[int, int]:
+    """Note the squares with unexplained edges.
+
+    Returns the edge pixels on the body that the fit does not explain, and that no fit does.
+    """
+    window, count, foreign, inside = space.window[0], 0, 0, 0
     ones = splat(1, np.float32, LANES)
     for row in range(window.height):
         for start in range(0, window.width, 32):
@@ -143,15 +146,16 @@ def _mark_strays(
             cells, known = look_up(scene, fit, fit, points, AROUND)
             strays = ~bits(known) & bits(listed)
             on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
+            foreign += count_ones(strays & on_body)
             for other in others if strays & on_body else others[:0]:
-                strays &= ~bits(explained(scene, fits[other], fit, points, AROUND))
+                strays &= ~(on_body & bits(explained(scene, fits[other], fit, points, AROUND)))
             inside += count_ones(strays & on_body)
             while strays:
                 lane = lowest_one(strays)
                 strays &= strays - 1
                 _mark(space, first + lane, on_body >> lane & 1, ~sheltered >> lane & 1)
             count = first
-    return inside
+    return foreign, inside
 
 
 @inline

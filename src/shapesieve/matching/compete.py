@@ -39,12 +39,11 @@ _SPACE = np.dtype(
 )
 
 
-def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> np.ndarray:
-    """The fits that stand, with their runners-up, clutter, and poses polished at full size."""
+def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> None:
+    """Mark the fits that are `kept`, and give them runners-up, clutter and polished poses."""
     grid.heads.fill(-1)
     order = np.argsort(-fits["evidence"], kind="stable")
     _compete(scene, fits, order, grid, np.empty(1, _SPACE))
-    return fits.take(np.flatnonzero(fits["kept"]))
 
 
 @kernel
@@ -68,7 +67,6 @@ def _compete(
         if fit.kept:
             _polish(scene, work.refinement[0], fit)
             others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
-            fit.tolerance, fit.drawn = 1.0, False
             fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
             if fit.clutter > 0 or fit.drawn:
                 weigh_missing(scene, work.plausibility[0], fit)

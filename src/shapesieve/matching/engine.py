@@ -93,7 +93,7 @@ class Engine:
         workers: Workers,
         screen: Callable[[np.ndarray], np.ndarray] | None,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The fits that stand, in no order, and the tests run and passed at each level.
+        """The fits after their competition, and the tests run and passed at each level.
 
         `screen` may drop fits before they compete.
         """
@@ -101,12 +101,11 @@ class Engine:
         spread = spread_edges(pyramid, self.hierarchy.layers, self.operator, workers)
         index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
         scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
-        fits = verify(
-            scene, self.hierarchy.cells, index.detections, demands, grid, workers, screen is None
-        )
+        fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers)
         if screen is not None:
             fits = screen(fits)
-        return compete(scene, fits, grid), index.tallies
+        compete(scene, fits, grid)
+        return fits, index.tallies
 
 
 def _freedom(grid: PoseGrid) -> tuple[object, ...]:

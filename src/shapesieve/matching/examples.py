@@ -80,7 +80,5 @@ def _edges(picture: np.ndarray, spread: int, faintness: float = 1.0) -> np.ndarr
     """Spread edges as eight planes of booleans."""
     pyramid = build_pyramid(np.rint(picture).clip(0, 255), 1, 0.0)
     pyramid.octaves["min_slope"] = max(1.0, faintness * _FAINT_SHARE * float(np.ptp(picture)))
-    cells, layers = spread_edges(pyramid, [LayerPlan(0, spread, 0)], "gradient", Workers(1))
-    origin, stride, width, height = layers.item(0)
-    layer = cells[origin : origin + height * stride].reshape(1, height, stride)[..., :width]
-    return np.unpackbits(layer, axis=0).astype(bool)
+    layer = spread_edges(pyramid, [LayerPlan(0, spread, 0)], "gradient", Workers(1)).view(0)
+    return np.unpackbits(layer[None], axis=0).astype(bool)

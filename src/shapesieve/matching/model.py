@@ -1,33 +1,28 @@
 """`Model`: shapes prepared once, to be found in any number of images."""
 
-import math
-import numbers
+import copy
 from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from shapesieve.edges.operators import OPERATORS, Operator
 from shapesieve.errors import OptionError
-from shapesieve.images import ImageSource, flattened, load_picture
+from shapesieve.images import ImageSource, load_picture
 from shapesieve.matching import model_file
-from shapesieve.matching.colour import screen_colours
+from shapesieve.matching.calibration import calibrate
 from shapesieve.matching.engine import Engine
+from shapesieve.matching.explanation import Explanation, Inquiry
+from shapesieve.matching.finding import Query, find
 from shapesieve.matching.matches import Matches
-from shapesieve.matching.region import RegionSource, parse_region
-from shapesieve.matching.verify import Demands
+from shapesieve.matching.rates import Calibration
+from shapesieve.matching.region import RegionSource
 from shapesieve.search.describe import describe
 from shapesieve.search.poses import PoseRange, Range
-from shapesieve.shapes.sources import Shapes, collect
+from shapesieve.shapes.sources import Shapes, collect, expand_images
 from shapesieve.shapes.template import Polarity, Template
 from shapesieve.storage import FilePath
 from shapesieve.workers import Workers
-
-DEFAULT_MIN_SCORE = 0.6
-
-# The search runs at one of a few floors and `min_score` filters its results, so that a match
-# does not come and go with small changes of `min_score`.
-_SEARCH_FLOORS = DEFAULT_MIN_SCORE, 0.45, 0.3
 
 
 class Model:
@@ -41,10 +36,13 @@ class Model:
         templates: Sequence[Template],
         poses: PoseRange,
         edges: Operator,
+        calibration: Calibration | None,
         threads: int | None = None,
     ) -> None:
-        self._templates, self._poses = templates, poses
-        self._engine = Engine.prepare(templates, poses, edges, _workers(threads, None))
+        self._templates, self._poses, self._calibration = templates, poses, calibration
+        self._engine = Engine.prepare(
+            templates, poses, edges, Workers(Query(threads=threads).threads)
+        )
 
     @classmethod
     def build(
@@ -97,7 +95,7 @@ class Model:
         poses = PoseRange(angle, scale, aspect, shear, mirror, polarity)  # type: ignore[arg-type]
         if edges not in OPERATORS:
             raise OptionError(f"edges must be 'gradient' or 'comparison', not {edges!r}")
-        return cls(collect(shapes), poses, edges, threads)
+        return cls(collect(shapes), poses, edges, None, threads)
 
     @classmethod
     def load(cls, path: FilePath, *, threads: int | None = None) -> "Model":
@@ -106,7 +104,9 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file. If that fails, an existing file is left as it was."""
-        model_file.save(path, self._templates, self._poses, self._engine.operator)
+        model_file.save(
+            path, self._templates, self._poses, self._engine.operator, self._calibration
+        )
 
     @property
     def labels(self) -> list[str]:
@@ -162,54 +162,59 @@ class Model:
         exhaustive
             Test every finest bin at every position. It is the slow reference for the search.
         """
-        if min_score is not None:
-            _check("min_score", min_score, numbers.Real, 0, 1)
-        _check("false_alarms", false_alarms, numbers.Real, 0, math.inf)
-        _check("max_clutter", max_clutter, numbers.Real, 0, math.inf)
-        if max_matches is not None:
-            _check("max_matches", max_matches, numbers.Integral, 0, math.inf)
-        if max_colour_difference is not None:
-            _check("max_colour_difference", max_colour_difference, numbers.Real, 0, 1)
-        workers, engine = _workers(threads, timeout), self._engine
+        query = Query(
+            min_score,
+            false_alarms,
+            max_clutter,
+            max_colour_difference,
+            max_matches,
+            region,
+            timeout,
+            threads,
+            exhaustive,
+        )
         picture = load_picture(image, colour=max_colour_difference is not None)
-        grey = flattened(picture)
-        wanted = None if region is None else parse_region(region, *grey.shape)
-        window = (
-            np.s_[0:, 0:]
-            if wanted is None
-            else wanted.surroundings(engine.reach, 1 << engine.depth)
-        )
-        floor = next(
-            (f for f in _SEARCH_FLOORS if min_score is None or f <= min_score), _SEARCH_FLOORS[-1]
-        )
-        demands = Demands(floor, float(false_alarms), float(wanted.area if wanted else grey.size))
-        screen = None
-        if max_colour_difference is not None:
-            colours = (grey[..., None] if picture.colour is None else picture.colour)[window]
-            screen = partial(screen_colours, engine.prototypes, colours, max_colour_difference)
+        finding = find(self._engine, self._calibration, picture, query)
+        return finding.matches(self._engine, np.flatnonzero(finding.accepted)[:max_matches])
 
-        fits, tallies = engine.run(grey[window], demands, exhaustive, workers, screen)
-        if wanted is not None:
-            fits["pose"][:, :2] += window[1].start, window[0].start
-            found = Matches(fits, engine, tallies, False)
-            fits = fits[wanted.holds(found.x, found.y)]
-        scores = fits["score"]
-        allowed = max_clutter * fits["tolerance"]
-        order = np.lexsort((-fits["evidence"], -scores))
-        order = order[((scores >= (min_score or 0)) & (fits["clutter"] <= allowed))[order]]
-        return Matches(fits.take(order[:max_matches]), engine, tallies, workers.timed_out)
+    def explain(
+        self,
+        image: ImageSource,
+        *,
+        at: tuple[float, float] | None = None,
+        label: str | None = None,
+        **options: Any,
+    ) -> Explanation:
+        """Say why the best candidate that `find` rejects with these `options` is no match.
 
+        `at` is the (x, y) where a match was expected, and `label` its class. Without `at` the
+        whole image is searched again at loose settings, which is many times slower than `find`.
+        """
+        if label is not None and label not in self._engine.labels:
+            raise OptionError(f"label {label!r} is not in the model")
+        query, picture = Query(**options), load_picture(image, colour=True)
+        height, width = picture.grey.shape
+        if at is not None and not (
+            np.shape(at) == (2,) and 0 <= at[0] < width and 0 <= at[1] < height
+        ):
+            raise OptionError(f"at must be an (x, y) inside the {width}x{height} image, not {at!r}")
+        templates = [t for t in self._templates if label in (None, t.label)]
 
-def _workers(threads: int | None, timeout: float | None) -> Workers:
-    if threads is not None:
-        _check("threads", threads, numbers.Integral, 1, math.inf)
-    if timeout is not None:
-        _check("timeout", timeout, numbers.Real, 0, math.inf)
-    return Workers(threads, timeout)
+        def prepare(poses: PoseRange) -> Engine:
+            return Engine.prepare(templates, poses, self._engine.operator, Workers(query.threads))
 
+        return Inquiry(
+            self._engine, self._calibration, self._poses, prepare, picture, query, at, label
+        ).explain()
 
-def _check(name: str, value: float, kind: type, least: float, most: float) -> None:
-    if not (isinstance(value, kind) and least <= value <= most):
-        noun = "a whole number" if kind is numbers.Integral else "a number"
-        span = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
-        raise OptionError(f"{name} must be {noun} {span}, not {value!r}")
+    def calibrated(
+        self, images: ImageSource | Sequence[ImageSource], *, threads: int | None = None
+    ) -> "Model":
+        """A copy whose `false_alarms` is accurate, not just safe, on images like these.
+
+        Give about 30 images, or their folder, that hold none of the shapes. One that does hold a
+        shape makes the copy refuse true matches. `save` keeps the calibration.
+        """
+        model = copy.copy(self)
+        model._calibration = calibrate(self._engine, expand_images(images), threads)
+        return model

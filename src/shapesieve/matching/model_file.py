@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from shapesieve.edges.operators import OPERATORS, Operator
+from shapesieve.matching.rates import Calibration, Tail
 from shapesieve.search.poses import PoseRange
 from shapesieve.shapes.template import Template
 from shapesieve.storage import FilePath, reading_archive, write_archive
@@ -19,7 +20,13 @@ VERSION = 1
 _RGB = "red", "green", "blue"
 
 
-def save(path: FilePath, templates: Sequence[Template], poses: PoseRange, edges: Operator) -> None:
+def save(
+    path: FilePath,
+    templates: Sequence[Template],
+    poses: PoseRange,
+    edges: Operator,
+    calibration: Calibration | None,
+) -> None:
     entries, pixels = [], []
     for template in templates:
         planes = {"grey": template.grey, "alpha": template.alpha, "mask": template.mask}
@@ -37,11 +44,12 @@ def save(path: FilePath, templates: Sequence[Template], poses: PoseRange, edges:
                 "layers": list(layers),
             }
         )
-    header = {"poses": asdict(poses), "edges": edges, "templates": entries}
+    header: dict[str, Any] = {"poses": asdict(poses), "edges": edges, "templates": entries}
+    header["calibration"] = calibration and asdict(calibration)
     write_archive(path, "model", VERSION, header, {"pixels": np.concatenate(pixels)})
 
 
-def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator]:
+def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator, Calibration | None]:
     with reading_archive(path, "model", VERSION) as (header, arrays):
         pixels = arrays["pixels"].astype(np.uint8, casting="no")
         templates = []
@@ -50,7 +58,11 @@ def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator]:
             templates.append(template)
         if len(pixels) or not templates or header["edges"] not in OPERATORS:
             raise ValueError("its header does not describe its contents")
-        return templates, PoseRange(**header["poses"]), header["edges"]
+        saved = header["calibration"]
+        calibration = saved and Calibration(
+            saved["area"], [Tail(**tail) for tail in saved["tails"]]
+        )
+        return templates, PoseRange(**header["poses"]), header["edges"], calibration
 
 
 def _take_template(

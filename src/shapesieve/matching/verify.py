@@ -46,6 +46,8 @@ class Demands(NamedTuple):
     false_alarms: float
     area: float
     """How many positions were searched."""
+    prune: bool
+    """Whether to skip what a fit outdoes. Not if that fit may be dropped before it competes."""
 
 
 def verify(
@@ -55,17 +57,13 @@ def verify(
     demands: Demands,
     grid: Grid,
     workers: Workers,
-    prune: bool,
 ) -> np.ndarray:
-    """The fits that meet the demands, before they compete.
-
-    `prune` must be off if any may be dropped before then.
-    """
+    """The fits that meet the demands, before they compete."""
     promise = np.empty(len(detections), np.float32)
     heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
     _rate_peaks(scene.shapes, cells, detections, heads, np.empty(len(promise), np.int32), promise)
     order = np.argsort(promise)[::-1][: np.count_nonzero(promise > -np.inf)].copy()
-    if not prune:
+    if not demands.prune:
         promise.fill(np.inf)
     scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
     fits, count = np.empty(min(len(order), _DETECTIONS_PER_CALL), FIT), 0
@@ -142,7 +140,7 @@ def _verify(
         detection, fit = detections[index], fits[count]
         cell = cells[detection.cell]
         fit.shape, fit.sign, fit.mirrored = cell.shape, cell.sign, cell.mirrored
-        fit.kept, fit.challenged = True, False
+        fit.kept, fit.challenged, fit.clutter, fit.tolerance, fit.drawn = True, False, 0, 1, False
         fit.pose[X], fit.pose[Y] = detection.x, detection.y
         for k in range(FORM_SIZE):
             fit.pose[ANGLE + k] = cell.form[k]

@@ -23,7 +23,8 @@ CELL = np.dtype(
 )
 """A box of forms of one prototype, about `form`. `octave` is where its search starts."""
 
-_LIMITS = {"scale": (0.05, 20.0), "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
+SCALE_LIMITS = 0.05, 20.0
+_LIMITS = {"scale": SCALE_LIMITS, "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
 _MAX_OCTAVE = 9
 _MOVEMENT_PX = 0.9  # of the outline, between a cell's centre and its side
 _WIDEST_HALF = math.radians(9)  # beyond this an edge leaves its type

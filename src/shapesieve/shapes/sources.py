@@ -61,3 +61,14 @@ def labelled_files(source: Path, label: str | None) -> list[tuple[str, Path]]:
     if not files:
         raise ShapeError(f"{source}: the folder holds no pictures or drawings")
     return files
+
+
+def expand_images(images: ImageSource | Sequence[ImageSource]) -> list[ImageSource]:
+    """One image or several, with each folder replaced by its pictures."""
+    expanded: list[ImageSource] = []
+    for image in images if isinstance(images, list | tuple) else [images]:
+        if isinstance(image, str | os.PathLike):
+            expanded += [path for _, path in labelled_files(Path(image), None)]
+        else:
+            expanded.append(image)  # type: ignore[arg-type]
+    return expanded
