@@ -27,7 +27,7 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call."""
+    """Compile a function that only kernels call. It has no entry for Python, which would crash."""
     return _internal(function, forceinline=False)
 
 

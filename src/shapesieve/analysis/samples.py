@@ -53,7 +53,7 @@ def search_margins(engine: Engine, grey: np.ndarray) -> np.ndarray:
     chosen = np.array(
         [bins[np.linspace(0, len(bins) - 1, _BINS_PER_SHAPE).astype(int)] for bins in own]
     )
-    spread = spread_edges(engine.pyramid(grey), hierarchy.layers, engine.operator, Workers())
+    spread = engine.spread(engine.pyramid(grey), Workers())
     mean, deviation = background_moments(hierarchy, spread, chosen.ravel())
     thresholds = hierarchy.bins["whole_count"][chosen.ravel()] * FLOORS[0]
     return np.median(

@@ -17,7 +17,7 @@ OCTAVE = np.dtype(
 # Slopes are in grey levels per pixel. A sharp step of c levels has a slope of c / 2.
 _MIN_SLOPE_RANGE = 0.7, 14.0
 _SLOPE_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
-_SLOPE_PER_RANGE = 1 / 20  # a dim image has dim edges
+_SLOPE_PER_RANGE = 1 / 40  # a dim image has dim edges
 _NOISE_SAMPLES_PER_SIDE = 32
 
 

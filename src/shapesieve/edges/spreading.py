@@ -12,7 +12,7 @@ import numpy as np
 from shapesieve.compiler import inline, kernel
 from shapesieve.edges.operators import OPERATORS, STEP_X, STEP_Y, Operator, scratch_for
 from shapesieve.edges.pyramid import Pyramid
-from shapesieve.edges.texture import BLOCK_HEIGHT, thin_texture
+from shapesieve.edges.texture import BLOCK_HEIGHT, STRONG_SLOPE, thin_texture
 from shapesieve.simd import load, splat, store
 from shapesieve.workers import Workers
 
@@ -49,7 +49,7 @@ def strip(spread: int, direction: int) -> tuple[int, int]:
 
 
 def spread_edges(
-    pyramid: Pyramid, plans: Sequence[LayerPlan], operator: Operator, workers: Workers
+    pyramid: Pyramid, plans: Sequence[LayerPlan], operator: Operator, workers: Workers, kept_slope: int = STRONG_SLOPE
 ) -> SpreadEdges:
     """Compute the planned layers, which come sorted by octave."""
     rows, size = [], 0
@@ -61,7 +61,7 @@ def spread_edges(
     spread = SpreadEdges(np.zeros(size, np.uint8), np.array(rows, LAYER))
     for index, plan in enumerate(plans):
         if index == 0 or plan.octave != plans[index - 1].octave:
-            edges = find_edges(pyramid, plan.octave, operator, workers)
+            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope)
         _, _, width, height = rows[index]
         work = partial(_spread, *edges, spread.cells, spread.layers[index], plan.spread)
         workers.over_rows(work, height, width)
@@ -69,7 +69,7 @@ def spread_edges(
 
 
 def find_edges(
-    pyramid: Pyramid, index: int, operator: Operator, workers: Workers
+    pyramid: Pyramid, index: int, operator: Operator, workers: Workers, kept_slope: int = STRONG_SLOPE
 ) -> tuple[np.ndarray, int, int]:
     """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
     _, _, width, height, min_slope = pyramid.octaves.item(index)
@@ -80,7 +80,7 @@ def find_edges(
     def find(top: int, bottom: int) -> None:
         octave = pyramid.octaves[index]
         OPERATORS[operator](pyramid.pixels, octave, *maps, top, bottom, scratch_for(width))
-        thin_texture(*maps, width, min_slope, top, bottom)
+        thin_texture(*maps, width, min_slope, kept_slope, top, bottom)
 
     workers.over_rows(find, height, width, BLOCK_HEIGHT)
     return edges, origin, stride

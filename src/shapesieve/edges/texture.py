@@ -8,7 +8,9 @@ from shapesieve.simd import bits, count_ones, load, store, where
 BLOCK_WIDTH, BLOCK_HEIGHT = 32, 16
 
 _CROWDED = int(0.24 * BLOCK_WIDTH * BLOCK_HEIGHT)
-_ALWAYS_KEPT = 15  # a slope in grey levels per pixel
+STRONG_SLOPE = 15
+"""Grey levels per pixel. No edge this steep is dropped; a model may lower it."""
+
 _GROWTH = 1.25
 
 
@@ -31,6 +33,7 @@ def thin_texture(
     stride: int,
     width: int,
     min_slope: float,
+    kept_slope: int,
     top: int,
     bottom: int,
 ) -> None:
@@ -40,8 +43,8 @@ def thin_texture(
             end = first + min(BLOCK_HEIGHT, bottom - y) * stride
             least, trial = 0, int(min_slope)
             count = _count(edges, slopes, first, end, stride, least)
-            while count > _CROWDED and trial < _ALWAYS_KEPT:
-                trial = min(int(trial * _GROWTH) + 1, _ALWAYS_KEPT)
+            while count > _CROWDED and trial < kept_slope:
+                trial = min(int(trial * _GROWTH) + 1, kept_slope)
                 count = _count(edges, slopes, first, end, stride, trial)
                 least = trial if count > _CROWDED // 2 else least
             for at in range(first, end if least else first, stride):

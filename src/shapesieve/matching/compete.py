@@ -68,7 +68,7 @@ def _compete(
             _polish(scene, work.refinement[0], fit)
             others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
             fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
-            if fit.clutter > 0 or fit.drawn:
+            if fit.score < 0.95 or fit.drawn:
                 weigh_missing(scene, work.plausibility[0], fit)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from shapesieve.edges.operators import EDGE_LAG, Operator
 from shapesieve.edges.pyramid import Pyramid, build_pyramid
-from shapesieve.edges.spreading import spread_edges
+from shapesieve.edges.spreading import SpreadEdges, spread_edges
+from shapesieve.edges.texture import STRONG_SLOPE
 from shapesieve.matching.compete import compete
 from shapesieve.matching.fits import FREEDOM, Scene, make_grid
 from shapesieve.matching.verify import Demands, verify
@@ -24,6 +25,7 @@ from shapesieve.workers import Workers
 
 _MIN_SLOPE = 2.5  # grey levels per pixel; lower for a model with a faint shape
 _MIN_SLOPE_SHARE = 0.25
+_KEPT_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class Engine:
     operator: Operator
     depth: int
     min_slope: float
+    kept_slope: int
+    """Low enough that thinning texture spares the templates' own fainter edges."""
     radius: float
     """Of the largest shape at its largest scale, in image pixels."""
     reach: float
@@ -64,6 +68,7 @@ class Engine:
         library = pack(prototypes, labels, [rungs_for(grid) for grid in grids])
         hierarchy = build_hierarchy(grids, library, EDGE_LAG[operator], workers)
         stretch = poses.scale[1] * max(1, poses.aspect[1]) * (1 + np.abs(poses.limits[:, 3]).max())
+        faint = min(np.quantile(p.reference.points["slope"], 0.25) for p in prototypes)
         depth = hierarchy.layers[-1].octave + 1
         reach = max(p.radius + math.hypot(*p.landmarks[0]) for p in prototypes) * float(stretch)
         return cls(
@@ -75,12 +80,16 @@ class Engine:
             operator,
             depth,
             min_slope=min(_MIN_SLOPE, *(_MIN_SLOPE_SHARE * p.reference.slope for p in prototypes)),
+            kept_slope=int(min(STRONG_SLOPE, _KEPT_SHARE * faint)),
             radius=max(p.radius for p in prototypes) * float(stretch),
             reach=reach + (4 << depth),
         )
 
     def pyramid(self, grey: np.ndarray) -> Pyramid:
         return build_pyramid(grey, self.depth, self.min_slope)
+
+    def spread(self, pyramid: Pyramid, workers: Workers) -> SpreadEdges:
+        return spread_edges(pyramid, self.hierarchy.layers, self.operator, workers, self.kept_slope)
 
     def scene(self, pyramid: Pyramid) -> Scene:
         return Scene(*pyramid, *self.library, self.freedoms)
@@ -98,7 +107,7 @@ class Engine:
         `screen` may drop fits before they compete.
         """
         pyramid = self.pyramid(grey)
-        spread = spread_edges(pyramid, self.hierarchy.layers, self.operator, workers)
+        spread = self.spread(pyramid, workers)
         index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
         scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
         fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers)

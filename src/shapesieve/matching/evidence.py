@@ -13,7 +13,7 @@ from shapesieve.shapes.library import AROUND, GROUPS, SCORED_BLOCKS, lanes_of
 from shapesieve.simd import Lanes, fabs, load, maximum, minimum, splat, store, total, where
 
 # Amit's eq 5, for an edge that shows with probability p on a shape and q elsewhere.
-_P, _Q = 0.8, 0.05
+_P, _Q = 0.8, 0.15
 ALPHA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q))
 BETA = math.log((1 - _Q) / (1 - _P))
 

@@ -21,6 +21,7 @@ PLAUSIBILITY_SPACE = np.dtype([(name, "f4", _ROW) for name in ("x", "y", "missin
 _GAPS_IN_A_SYMBOL = 0.15
 _ABSENT_STROKE_WEIGHT = 8.0
 _LINE_ART_TOLERANCE = 0.5
+_HOLLOW = 0.5  # losing this much more of the inside than of the rim counts as clutter itself
 
 
 @helper
@@ -54,6 +55,7 @@ def weigh_missing(scene: Scene, space: Record, fit: Record) -> None:
         lost = (total(rim_seen) + 1) / (total(rim) + 1) - (total(inner_seen) + 8) / (
             total(inner) + 8
         )
+        fit.clutter += max(0.0, lost - _HOLLOW) * total(inner) / total(inner + rim)
         fit.tolerance *= min(max(2.1 - 4 * lost, 0.12), 1.0)
 
 

@@ -38,6 +38,8 @@ from shapesieve.simd import splat, total, where
 from shapesieve.workers import Workers
 
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
+_WHOLE = 0.95
+_NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
 _DETECTIONS_PER_CALL = 4096
 
 
@@ -155,7 +157,7 @@ def _verify(
             continue
         if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit, -np.inf)], fit, start):
             continue
-        _score(scene, workspace[0], sightings, fit, start, cell.octave)
+        _score(scene, workspace[0], sightings, fit, start, cell.octave, min_score)
         if fit.score < min_score:
             continue
         fit.false_alarms = false_alarms(scene, sightings, fit, demands.area)
@@ -222,13 +224,21 @@ def _repeats(fits: np.ndarray, nearby: np.ndarray, fit: Record, octave: int) -> 
 
 @inline
 def _score(
-    scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int
+    scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int, min_score: float
 ) -> None:
     octave = min(start, max(0, int(math.log2(fit.radius / _SCORING_RADIUS))))
     for finer in range(start - 1, octave - 1, -1):
         refine(scene, work, fit, finer, 8, 1.2, 2)
     measure(scene, sightings, fit, octave)
-    while fit.blur > BLURRED and fit.score < 0.95 and octave < top:
+    while octave < top and fit.score < _WHOLE and fit.blur > BLURRED:
         octave += 1
         refine(scene, work, fit, octave, 8, 1.0, 2)
         measure(scene, sightings, fit, octave)
+    near_miss = min_score - _NEAR_MISS < fit.score < min_score
+    if near_miss and octave < top and fit.radius / (2 << octave) > _LOOSEST_RADIUS:
+        # Real parts vary by a pixel or two all round. The looser score must clear a higher bar,
+        # and earns no more evidence in the competition.
+        evidence = fit.evidence
+        refine(scene, work, fit, octave + 1, 8, 1.0, 2)
+        measure(scene, sightings, fit, octave + 1)
+        fit.score, fit.evidence = fit.score - _LOOSENESS_COST, evidence
