@@ -57,7 +57,8 @@ def main():
         )
         print(
             f"| {folder.name} | {outcome.found}/{wanted} | {len(outcome.false)} "
-            f"| {times[0]:.2f} | {times[-1]:.1f} | {ratios[-1]:.1f} |"
+            f"| {times[0]:.2f} |"
+            + ("" if args.no_peer else f" {times[1]:.1f} | {ratios[-1]:.1f} |")
         )
     print(f"| All | {found}/{required} | {false} | | | {statistics.geometric_mean(ratios):.1f} |")
 

@@ -165,18 +165,21 @@ def _report(
     rival, similarity = comparison.rival(index)
     pose, name = comparison.matrix.pair(index, rival), comparison.labels[rival]
     sizes, in_clutter = bounds.assess(task), bounds.assess(replace(task, similarity=0))
+    orders = comparison.symmetries[index], comparison.symmetries[rival]
+    period = 360 / (math.lcm(*orders) or 3600)  # turns that either shape's symmetry undoes
+    turn = period / 2 - (period / 2 - pose.angle) % period
     verdict: Verdict
     if similarity >= _CONFUSABLE and rival != index:
         verdict = "confusable"
         advice = f"It differs little from {name}. Check each match's margin, or image it larger."
-        if abs(pose.angle) > 20:
-            advice = f"Turned by {pose.angle:.0f}° it is much like {name}. Narrow the angle range."
+        if abs(turn) > 20:
+            advice = f"Turned by {turn:.0f}° it is much like {name}. Narrow the angle range."
     elif not in_clutter.feasible or found < 0.8 * TRIALS:
         verdict = "weak"
         advice = "Clutter can hide or imitate it. Include more outline, or narrow the ranges."
     elif similarity >= _CONFUSABLE:
         verdict = "ambiguous pose"
-        how = f"turned by {pose.angle:.0f}°" if abs(pose.angle) > 10 else "shifted"
+        how = f"turned by {turn:.0f}°" if abs(turn) > 10 else "shifted"
         advice = f"It nearly fits itself when {how}. Keep what tells the poses apart in view."
     else:
         verdict, advice = "reliable", "Nothing to change."
@@ -190,7 +193,7 @@ def _report(
         symmetry=comparison.symmetries[index],
         rival=name,
         similarity=similarity,
-        rival_angle=pose.angle,
+        rival_angle=turn,
         needed_in_clutter=in_clutter.sufficient,
         needed=sizes.sufficient,
         on_offer=sizes.largest_safe,

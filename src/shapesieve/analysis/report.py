@@ -11,8 +11,9 @@ from shapesieve.storage import FilePath, replacing
 HEADINGS = "class", "symmetry", "most like", "similarity", "needs", "offers", "trials", "verdict"
 STANDING = (
     "Proven under Lindenbaum's model of independent edge points, for 1 failure in 100: the points "
-    "that a class needs (against clutter / against rivals too) and offers. Measured: similarity, "
-    "symmetry, and the trials, which paste whole shapes into the samples or onto noise."
+    "that a class offers, and needs against clutter / against its rivals too. The second need is "
+    "for one threshold with no competition, so a reliable class may fall short of it. Measured: "
+    "similarity, symmetry, and the trials, which paste whole shapes into the samples or onto noise."
 )
 
 _PAIRS, _CURVES = 12, 6

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.edges.pyramid import build_pyramid
-from shapesieve.edges.spreading import find_edges, spread_edges
+from shapesieve.edges.spreading import find_edges
 from shapesieve.matching.engine import Engine
 from shapesieve.matching.finding import FLOORS
 from shapesieve.matching.model import Model

@@ -49,7 +49,11 @@ def strip(spread: int, direction: int) -> tuple[int, int]:
 
 
 def spread_edges(
-    pyramid: Pyramid, plans: Sequence[LayerPlan], operator: Operator, workers: Workers, kept_slope: int = STRONG_SLOPE
+    pyramid: Pyramid,
+    plans: Sequence[LayerPlan],
+    operator: Operator,
+    workers: Workers,
+    kept_slope: int = STRONG_SLOPE,
 ) -> SpreadEdges:
     """Compute the planned layers, which come sorted by octave."""
     rows, size = [], 0
@@ -69,7 +73,11 @@ def spread_edges(
 
 
 def find_edges(
-    pyramid: Pyramid, index: int, operator: Operator, workers: Workers, kept_slope: int = STRONG_SLOPE
+    pyramid: Pyramid,
+    index: int,
+    operator: Operator,
+    workers: Workers,
+    kept_slope: int = STRONG_SLOPE,
 ) -> tuple[np.ndarray, int, int]:
     """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
     _, _, width, height, min_slope = pyramid.octaves.item(index)

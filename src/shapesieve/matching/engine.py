@@ -25,7 +25,7 @@ from shapesieve.workers import Workers
 
 _MIN_SLOPE = 2.5  # grey levels per pixel; lower for a model with a faint shape
 _MIN_SLOPE_SHARE = 0.25
-_KEPT_SHARE = 0.6
+_KEPT_SHARE = 0.85
 
 
 @dataclass(frozen=True, eq=False)

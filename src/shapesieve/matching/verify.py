@@ -224,7 +224,13 @@ def _repeats(fits: np.ndarray, nearby: np.ndarray, fit: Record, octave: int) -> 
 
 @inline
 def _score(
-    scene: Scene, work: Record, sightings: np.ndarray, fit: Record, start: int, top: int, min_score: float
+    scene: Scene,
+    work: Record,
+    sightings: np.ndarray,
+    fit: Record,
+    start: int,
+    top: int,
+    min_score: float,
 ) -> None:
     octave = min(start, max(0, int(math.log2(fit.radius / _SCORING_RADIUS))))
     for finer in range(start - 1, octave - 1, -1):

@@ -26,10 +26,10 @@ WORKSPACE = np.dtype(
 )
 
 _EACH_BYTE = 0x0101010101010101
-_UPPER_SLACK = 0.97  # an upper test must not drop what its children would keep
+UPPER_SLACK = 0.97  # an upper test must not drop what its children would keep
 _HALFWAY_SLACK = 4  # features come in an even order, so half of them foretell the count this well
 _OWN_CROSSWISE = 0.1  # what a shape's own corners give
-_CROWD_WEIGHT, _CROWD_LIMIT = 0.5, 0.8
+_CROWD_WEIGHT, _CROWD_LIMIT = 0.4, 0.8
 
 
 @inline
@@ -39,7 +39,7 @@ def threshold_of(bin_: Record, visible: float) -> int:
     A merged bin's features lie on the part that its members share, where all the rest may fall.
     """
     share = max(0.0, 1 - (1 - visible) / bin_.shared)
-    return math.ceil(bin_.whole_count * share * (1.0 if bin_.level == FINEST else _UPPER_SLACK))
+    return math.ceil(bin_.whole_count * share * (1.0 if bin_.level == FINEST else UPPER_SLACK))
 
 
 @helper

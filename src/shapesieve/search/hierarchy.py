@@ -20,7 +20,7 @@ from shapesieve.workers import Workers
 
 _FEATURES = 48
 _LEAST_SHARED = 0.6
-_WORTH_SPLITTING_PX = 0.4
+_WORTH_SPLITTING_PX, _MOST_SPLITS = 0.4, 2
 
 
 def rungs_for(grid: PoseGrid) -> set[int]:
@@ -108,7 +108,8 @@ def _children(grid: PoseGrid) -> np.ndarray:
     cells = grid.cells
     zoom = np.exp(cells["form"][:, 1]) / 2.0 ** cells["octave"]
     movement = (cells["half"] * zoom[:, None]).max(axis=0) * grid.levers
-    return split(cells, np.where(movement > _WORTH_SPLITTING_PX, 2, 1))
+    widest = movement >= np.sort(movement)[-_MOST_SPLITS]
+    return split(cells, np.where(widest & (movement > _WORTH_SPLITTING_PX), 2, 1))
 
 
 def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:

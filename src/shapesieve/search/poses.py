@@ -15,7 +15,7 @@ from shapesieve.shapes.template import POLARITIES, Polarity
 
 Range = tuple[float, float]
 
-MAX_CELLS = 1_000_000
+MAX_CELLS = 500_000
 
 CELL = np.dtype(
     [("shape", "i4"), ("octave", "i2"), ("sign", "i1"), ("mirrored", "?")]
@@ -26,6 +26,7 @@ CELL = np.dtype(
 SCALE_LIMITS = 0.05, 20.0
 _LIMITS = {"scale": SCALE_LIMITS, "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
 _MAX_OCTAVE = 9
+_COARSER_PER_RANGE = 0.12
 _MOVEMENT_PX = 0.9  # of the outline, between a cell's centre and its side
 _WIDEST_HALF = math.radians(9)  # beyond this an edge leaves its type
 
@@ -144,7 +145,8 @@ def _levers(prototype: Prototype) -> np.ndarray:
 
 def _by_octave(prototype: Prototype, box: np.ndarray) -> list[tuple[int, np.ndarray]]:
     """Cut the scales where the shape has grown enough for the next octave."""
-    squeeze = min(0, box[0, 2]) / 2
+    # Each further range doubles what a finer octave costs, so aspect and shear start coarser.
+    squeeze = min(0, box[0, 2]) / 2 + _COARSER_PER_RANGE * np.count_nonzero(np.ptp(box, axis=0)[2:])
     starts = [
         prototype.smallest_log_scale(octave) - squeeze for octave in range(1, _MAX_OCTAVE + 1)
     ]
