@@ -63,6 +63,7 @@ def hierarchy_gain():
     cases = {f"{n} glyphs on a page": glyph_page(rng, n) for n in (7, 40)} | {
         "drawing": drawing(rng)
     }
+    cases["20 glyphs in dense clutter"] = glyph_page(rng, 20, cluttered=True)
     for name, case in cases.items():
         model = ss.Model.build(case.templates, **case.options)
         jobs = [partial(m.find, case.image, threads=1) for m in (model, without_merging(model))]

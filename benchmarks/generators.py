@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 from rendering import (
     circle,
+    clutter,
     evenly,
     paint,
     photograph,
@@ -229,13 +230,16 @@ def glyph(character, size=72):
     return np.asarray(picture.reduce(4))
 
 
-def glyph_page(rng, count=40, height=1024, width=1280, noise=3.0):
-    """Upright and turned glyphs on plain paper."""
+def glyph_page(rng, count=40, height=1024, width=1280, cluttered=False):
+    """Turned glyphs on plain paper, or on round labels in dense clutter."""
     templates = {character: glyph(character) for character in ALPHABET}
     page, instances = Image.new("L", (width, height), 230), []
+    if cluttered:
+        page = Image.fromarray(photograph(clutter(rng, height, width)))
+    disc = Image.fromarray(255 * (np.hypot(*np.indices((72, 72)) - 35.5) < 36).astype(np.uint8))
     for x, y in places(rng, height, width, 100, count).astype(int):
         label, angle = str(rng.choice(list(ALPHABET))), rng.uniform(-180, 180)
         stamp = Image.fromarray(templates[label]).rotate(angle, Image.BICUBIC, fillcolor=230)
-        page.paste(stamp, (x - 36, y - 36))
+        page.paste(stamp, (x - 36, y - 36), disc)
         instances.append(instance(label, x - 0.5, y - 0.5, angle))
-    return Case(templates, {}, photograph(np.asarray(page, float), rng, noise), instances, {})
+    return Case(templates, {}, photograph(np.asarray(page, float), rng, 3), instances, {})

@@ -33,8 +33,11 @@ class Workers:
         self.timed_out = time.monotonic() > self._deadline
         return self.timed_out
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        if self.threads == 1 or len(tasks) < 2:
+    def map(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], small: bool = False
+    ) -> list[Result]:
+        """`small` says that all of the work takes less time than starting threads would save."""
+        if small or self.threads == 1 or len(tasks) < 2:
             return [work(task) for task in tasks]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, tasks))

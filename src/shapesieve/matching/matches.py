@@ -15,7 +15,7 @@ from shapesieve.matching.outlines import PlacedOutline, placed_outline
 from shapesieve.search.describe import LEVEL_NAMES, Level
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Match:
     """One shape in an image. Pixel centres are at integers; x runs right and y down."""
 

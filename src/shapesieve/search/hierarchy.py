@@ -19,7 +19,7 @@ from shapesieve.shapes.library import Library
 from shapesieve.workers import Workers
 
 _FEATURES = 48
-_LEAST_SHARED = 0.6
+_LEAST_SHARED = 0.7
 _WORTH_SPLITTING_PX, _MOST_SPLITS = 0.4, 2
 
 

@@ -15,6 +15,7 @@ from shapesieve.workers import Workers
 
 _TILE_SIDE = 330
 _TESTS_PER_TASK = 1 << 25
+_TESTS_WORTH_THREADS = 1 << 23
 _FIRST_CAPACITY = 1 << 13
 
 # The gain of §VI-G, measured on each tile: a merged bin pays while it passes fewer times than
@@ -52,7 +53,9 @@ def search(
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
-    parts = workers.map(run, [task for scan in hierarchy.scans for task in _tasks(scan, spread)])
+    tasks = [task for scan in hierarchy.scans for task in _tasks(scan, spread)]
+    tests = sum(tile.width * tile.height * len(roots) for tile, roots in tasks)
+    parts = workers.map(run, tasks, small=tests < _TESTS_WORTH_THREADS and not exhaustive)
     if len(parts) == 1:
         return parts[0]
     joined = np.concatenate([part.detections.view(np.uint8) for part in parts]).view(DETECTION)
