@@ -43,7 +43,8 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Pillow scales 2-bit and 4-bit grey to 0..255, but not the PNG colour key that goes with it.
 _KEY_FACTORS = {"L;2": 85, "L;4": 17}
 _LIMIT_LOCK = threading.Lock()
-_OUTLIER_SHARE = 1e-4
+_OUTLIER_SHARE = 3e-3
+_NOISE_RANGE = 12  # differences between neighbours; a range no wider than this holds only noise
 
 
 class Picture(NamedTuple):
@@ -200,7 +201,7 @@ def _eight_bits(values: np.ndarray) -> np.ndarray:
     known = values.ravel() if finite.all() else values[finite]
     if known.size == 0:
         return np.zeros(values.shape, np.uint8)
-    low, high = _useful_range(known)
+    low, high = _useful_range(values, known)
     if (native := _eight_bit_unit(known, low, high)) is not None:
         low, high = 0.0, 255 * native
     values = np.nan_to_num(values, copy=False, nan=low).clip(low, high)
@@ -209,14 +210,18 @@ def _eight_bits(values: np.ndarray) -> np.ndarray:
     return np.rint(values, out=values).astype(np.uint8)
 
 
-def _useful_range(known: np.ndarray) -> tuple[float, float]:
-    """The range of the values, less a few hot or dead pixels that would flatten the rest."""
+def _useful_range(values: np.ndarray, known: np.ndarray) -> tuple[float, float]:
+    """The range of the values, less highlights, hot pixels or fill that would flatten the rest."""
     low, high = float(known.min()), float(known.max())
     sample = known[:: max(1, known.size // 200_000) | 1]
+    sample = sample[(sample > low) & (sample < high)]
+    if sample.size < 100:
+        return low, high
     inner_low, inner_high = map(float, np.quantile(sample, [_OUTLIER_SHARE, 1 - _OUTLIER_SHARE]))
     span = inner_high - inner_low
-    if span == 0:
-        return low, high
+    rows = np.nan_to_num(values[:: max(1, len(values) // 64)], posinf=0, neginf=0)
+    if span <= _NOISE_RANGE * np.median(np.abs(rows - np.roll(rows, 1, axis=1))):
+        return low, high  # the outliers are the picture
     return max(low, inner_low - span), min(high, inner_high + span)
 
 

@@ -23,6 +23,7 @@ def build(
     output: Annotated[Path, Parameter(alias="-o")],
     options: ModelOptions = DEFAULTS,
     calibrate: Files = None,
+    threads: int | None = None,
     tree: bool = False,
 ) -> None:
     """Save shapes and their ranges as a model file.
@@ -35,13 +36,15 @@ def build(
         The model file to write.
     calibrate
         About 30 images, or their folder, with none of the shapes: they make false_alarms accurate.
+    threads
+        How many cores to use. The default is all.
     tree
         Print the hierarchy of bins.
     """
     check_outputs([output], input_files(shapes, None, options, calibrate))
-    model = model_from(shapes, None, options, None)
+    model = model_from(shapes, None, options, threads)
     if calibrate:
-        model = model.calibrated(calibrate)
+        model = model.calibrated(calibrate, threads=threads)
     model.save(output)
     if tree:
         print(*map(printable, model.tree().splitlines()), sep="\n")

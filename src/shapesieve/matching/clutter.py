@@ -13,7 +13,7 @@ from shapesieve.edges.pyramid import OCTAVE
 from shapesieve.geometry import X, Y, from_octave, to_octave
 from shapesieve.matching.fits import Points, Scene, explained, look_up
 from shapesieve.shapes.body import BODY, LEAVING_CELLS, SHELTERED
-from shapesieve.shapes.library import AROUND, LARGEST_MAPPED_RADIUS
+from shapesieve.shapes.library import AROUND, CLOSE, LARGEST_MAPPED_RADIUS
 from shapesieve.simd import bits, count_ones, load, lowest_one, splat, where
 
 _SIDE = 256
@@ -21,9 +21,10 @@ _RING = 11  # pixels of surroundings beyond the shape's enclosing circle
 _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
 _SLOPE_SHARE = 0.55
-_PIXELS_PER_LENGTH = 1.3  # slanted edges are thicker than one pixel
+_PIXELS_PER_LENGTH = 1.2  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
 _HATCHED = 0.4
+_EXACT_SHARE = 0.55  # where this much fits exactly, an edge two pixels off is another edge
 _PAPER_SAMPLES_PER_SIDE, _PAPER_CONTRAST = 16, 0.12
 _LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
@@ -57,7 +58,7 @@ def clutter(
     if min(window.width, window.height) <= 0:
         return 0.0
     if shape.line_art:  # anywhere but on a drawing, what shows through a wire shape says nothing
-        fit.drawn = _on_paper(scene.pixels, window, 2 * fit.slope, space.greys)
+        fit.drawn, fit.paper = _on_paper(scene.pixels, window, 2 * fit.slope, space.greys)
         if not fit.drawn:
             return 0.0
     gradient_edges(
@@ -90,8 +91,8 @@ def clutter(
 
 
 @inline
-def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.ndarray) -> bool:
-    """Whether most of the window has one tone, and the rest lies to one side of it."""
+def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.ndarray) -> tuple[bool, int]:
+    """Whether most of the window has one tone, and the rest lies to one side of it; and that tone."""
     for level in range(len(counts)):
         counts[level] = 0
     side = _PAPER_SAMPLES_PER_SIDE
@@ -106,7 +107,7 @@ def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.nd
     for level in range(len(counts)):
         darker += counts[level] * (level < median - _PAPER_CONTRAST * contrast)
         lighter += counts[level] * (level > median + _PAPER_CONTRAST * contrast)
-    return min(darker, lighter) < 0.02 * side * side and darker + lighter < 0.5 * side * side
+    return min(darker, lighter) < 0.02 * side * side and darker + lighter < 0.5 * side * side, median
 
 
 @inline
@@ -124,6 +125,7 @@ def _mark_strays(
     Returns the edge pixels on the body that the fit does not explain, and that no fit does.
     """
     window, count, foreign, inside = space.window[0], 0, 0, 0
+    distance = CLOSE if fit.exact > _EXACT_SHARE else AROUND
     ones = splat(1, np.float32, LANES)
     for row in range(window.height):
         for start in range(0, window.width, 32):
@@ -143,7 +145,7 @@ def _mark_strays(
                 scene.pixels, window, where(listed, load(space.at, first, LANES), 0)
             )
             points = Points(x, y, nx, ny, ones * 0, ones)
-            cells, known = look_up(scene, fit, fit, points, AROUND)
+            cells, known = look_up(scene, fit, fit, points, distance)
             strays = ~bits(known) & bits(listed)
             on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
             foreign += count_ones(strays & on_body)

@@ -1,11 +1,13 @@
 """Decide between fits that explain the same edges (Amit §IX), and polish the winners."""
 
+import math
+
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.probe import LANES
 from shapesieve.matching.clutter import CLUTTER_SPACE, clutter
-from shapesieve.matching.evidence import ALPHA, BETA, BLURRED, SCATTER_X, SCATTER_Y, credit
+from shapesieve.matching.evidence import BLURRED, SCATTER_X, SCATTER_Y, credit, misfit
 from shapesieve.matching.fits import (
     Grid,
     Points,
@@ -28,7 +30,12 @@ from shapesieve.simd import bits, count_ones, load, splat, total, where
 _OWN_SHARE = 0.55  # of the edges that a fit sees, better fits must leave it this many
 _SHARED_BODY = 0.55
 _CLAIM_BLOCKS = 6
-_DECISIVE = 1.5 * ALPHA  # a duel overturns the ranking only by more than one edge's worth
+
+# Amit's eq 5, for an edge that shows with probability p on its shape and q on a look-alike.
+_P, _Q = 0.9, 0.3
+_ALPHA, _BETA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q)), math.log((1 - _Q) / (1 - _P))
+_MISFIT_COST = 1.0  # for each edge that both share
+_DECISIVE = _ALPHA  # a duel overturns the ranking only by more than one edge's worth
 
 _SPACE = np.dtype(
     [
@@ -87,7 +94,7 @@ def _stands(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record) ->
             claimed |= explained(scene, fits[other], fit, points, AROUND)
         if index == 0 and not bits(claimed):
             return True
-        earned = credit(sight(scene, fit, points, fit.octave))
+        earned = credit(sight(scene, fit, points, fit.octave), fit)
         seen, own = seen + earned, own + where(claimed, 0, earned)
     return total(own) >= _OWN_SHARE * total(seen)
 
@@ -99,7 +106,7 @@ def _unseats(scene: Scene, fits: np.ndarray, winners: np.ndarray, fit: Record) -
         holder = fits[winners[position]]
         if not similar_pose(holder, fit):
             continue
-        margin = _unshared_evidence(scene, holder, fit) - _unshared_evidence(scene, fit, holder)
+        margin = _duel(scene, holder, fit)
         winners[position] = winners[0]
         if margin < -_DECISIVE and _stands(scene, fits, winners[1:], fit):
             holder.kept = False
@@ -118,18 +125,32 @@ def _note_rival(scene: Scene, winner: Record, loser: Record, margin: float) -> N
         winner.runner_up, winner.margin = label_of(scene, loser), margin
 
 
+@inline
+def _duel(scene: Scene, fit: Record, rival: Record) -> float:
+    """The log likelihood ratio of eq 11-12, plus which of the two fits the shared edges closer."""
+    own, own_shared, own_misfit = _half_duel(scene, fit, rival)
+    other, other_shared, other_misfit = _half_duel(scene, rival, fit)
+    return own - other + _MISFIT_COST * min(own_shared, other_shared) * (other_misfit - own_misfit)
+
+
 @helper
-def _unshared_evidence(scene: Scene, fit: Record, rival: Record) -> float:
-    """One half of eq 11, over the edges of a fit that the rival's spread edges lack (eq 12)."""
+def _half_duel(scene: Scene, fit: Record, rival: Record) -> tuple[float, float, float]:
+    """The ratio over the edges that the rival's spread edges lack; the others' number and misfit."""
     outline = scene.outlines[fit.outline]
-    ratio = splat(0, np.float32, LANES)
+    ratio = shared = probed = misfits = splat(0, np.float32, LANES)
     for index in range(outline.blocks):
         points = points_of(scene.blocks[outline.first + index], fit)
         unshared = where(explained(scene, rival, fit, points, CLOSE), 0, points.live)
-        if bits(unshared > 0):
-            ratio += unshared * (credit(sight(scene, fit, points, fit.octave)) * ALPHA - BETA)
+        shared += points.live - unshared
+        if index < _CLAIM_BLOCKS or bits(unshared > 0):
+            seen = sight(scene, fit, points, fit.octave)
+            earned = credit(seen, fit)
+            ratio += unshared * (earned * _ALPHA - _BETA)
+            probed += (points.live - unshared) * earned
+            misfits += (points.live - unshared) * earned * misfit(seen)
     # Counted in pixels of the finer octave, so that both halves have one unit.
-    return total(ratio) * outline.cell * fit.zoom / (1 << min(fit.octave, rival.octave))
+    unit = outline.cell * fit.zoom / (1 << min(fit.octave, rival.octave))
+    return total(ratio) * unit, total(shared) * unit, total(misfits) / max(total(probed), 1.0)
 
 
 @inline

@@ -12,11 +12,6 @@ from shapesieve.matching.fits import Points, Scene, explained, outline_at, point
 from shapesieve.shapes.library import AROUND, GROUPS, SCORED_BLOCKS, lanes_of
 from shapesieve.simd import Lanes, fabs, load, maximum, minimum, splat, store, total, where
 
-# Amit's eq 5, for an edge that shows with probability p on a shape and q elsewhere.
-_P, _Q = 0.8, 0.15
-ALPHA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q))
-BETA = math.log((1 - _Q) / (1 - _P))
-
 BLURRED = 1.8
 """A fit whose edges are this many times softer than its template's moves up an octave."""
 
@@ -26,6 +21,8 @@ SIGHTINGS_SIZE = 3 * _ROW
 
 # A point has full credit up to the first offset, in pixels, and none beyond the second.
 _ON, _OFF = 0.9, 1.7
+_SMALL_RADIUS, _SMALLEST_TOLERANCE = 14, 0.6  # a small shape is allowed less
+_EXACT_PX, _COPY = 0.15, 0.93  # a fit with that share of its points so close is a copy
 _SEEN_AGREEMENT = math.cos(math.radians(32))
 
 # Ever stricter meanings of "an edge is here": offset, agreement, and share of the fit's slope.
@@ -46,16 +43,23 @@ _UNSEEN_DECOYS = 0.5  # a clean background has few edges, not none
 
 
 @inline
-def credit(seen: Sighting) -> Lanes:
+def credit(seen: Sighting, fit: Record) -> Lanes:
     """How far each point counts as seen, from 0 to 1."""
-    closeness = minimum(maximum((_OFF - fabs(seen.offset)) * (1 / (_OFF - _ON)), 0), 1)
+    offset = fabs(seen.offset) * (1 / min(max(fit.radius / _SMALL_RADIUS, _SMALLEST_TOLERANCE), 1.0))
+    closeness = minimum(maximum((_OFF - offset) * (1 / (_OFF - _ON)), 0), 1)
     return where((seen.slope > 0) & (seen.agreement > _SEEN_AGREEMENT), closeness, 0)
 
 
 @inline
-def log_likelihood_ratio(length: float, share: float) -> float:
-    """Amit's eq 5, against background, for an outline of which a share is seen."""
-    return length * (ALPHA * share - BETA)
+def misfit(seen: Sighting) -> Lanes:
+    """How far each point is from a perfect fit, from 0 to 1."""
+    return minimum(seen.offset * seen.offset + 6 * (1 - seen.agreement), 1)
+
+
+@inline
+def evidence_of(length: float, share: float) -> float:
+    """What ranks fits: the outline explained, with whole shapes well ahead of partial ones."""
+    return length * share**3
 
 
 @helper
@@ -63,23 +67,25 @@ def measure(scene: Scene, sightings: np.ndarray, fit: Record, octave: int) -> No
     """Score the fit on an octave, and leave what each point saw in `sightings`."""
     fit.octave, fit.outline = octave, outline_at(scene, fit, octave)
     outline = scene.outlines[fit.outline]
-    live = credits = errors = slopes = sharpness = splat(0, np.float32, LANES)
+    live = credits = errors = exact = slopes = sharpness = splat(0, np.float32, LANES)
     for index in range(min(outline.blocks, SCORED_BLOCKS)):
         points = points_of(scene.blocks[outline.first + index], fit)
         seen = sight(scene, fit, points, octave)
-        earned = credit(seen)
+        earned = credit(seen, fit)
         live, credits, slopes = live + points.live, credits + earned, slopes + earned * seen.slope
-        errors += earned * minimum(seen.offset * seen.offset + 6 * (1 - seen.agreement), 1)
+        errors += earned * misfit(seen)
+        exact += where(fabs(seen.offset) < _EXACT_PX, earned, 0)
         sharpness += earned * seen.sharpness
         store(sightings, _OFFSET + index * LANES, fabs(seen.offset))
         store(sightings, _AGREEMENT + index * LANES, seen.agreement)
         store(sightings, _SLOPE + index * LANES, seen.slope)
     earned = max(total(credits), 1e-9)
     fit.score, fit.slope = total(credits) / total(live), total(slopes) / earned
+    fit.exact = total(exact) / total(live)
     fit.blur = outline.sharpness * earned / max(total(sharpness), 1e-9)
     # Between two fits that see the same points, the closer one is the better explanation.
     quality = fit.score - 0.2 * total(errors) / total(live)
-    fit.evidence = log_likelihood_ratio(scene.shapes[fit.shape].length * fit.zoom, quality)
+    fit.evidence = evidence_of(scene.shapes[fit.shape].length * fit.zoom, quality)
 
 
 @helper
@@ -113,12 +119,18 @@ def _false_alarms(
         tests += 1
     least = math.inf
     for precision in range(len(_PRECISIONS)):
-        step = 2 * _PRECISIONS[precision][0]
+        step = 2 * _tolerance(fit, precision)
         poses = max(1.0, area * (shrink / step) ** 2) * freedom.variants
         for k in range(FORM_SIZE):
             poses *= max(1.0, freedom.travel[k] * fit.zoom * shrink / step)
         least = min(least, math.log(poses) + log_joint_tail(tails[precision], tests))
     return math.exp(least) * len(_PRECISIONS) * len(scene.shapes)
+
+
+@inline
+def _tolerance(fit: Record, precision: int) -> float:
+    strictest = precision == len(_PRECISIONS) - 1
+    return _EXACT_PX if strictest and fit.exact > _COPY else _PRECISIONS[precision][0]
 
 
 @helper
@@ -132,7 +144,7 @@ def _log_tail(
     density: float,
 ) -> float:
     hits = total(_trials_met(scene, sightings, fit, group, precision))
-    return log_binomial_tail(hits, trials, min(density * 2 * _PRECISIONS[precision][0], 0.99))
+    return log_binomial_tail(hits, trials, min(density * 2 * _tolerance(fit, precision), 0.99))
 
 
 @inline
@@ -141,7 +153,7 @@ def _trials_met(
 ) -> Lanes:
     """The trials of one direction that succeed at a precision; all of them for precision -1."""
     outline, met = scene.outlines[fit.outline], splat(0, np.float32, LANES)
-    tolerance, agreement, share = _PRECISIONS[precision]
+    tolerance, (_, agreement, share) = _tolerance(fit, precision), _PRECISIONS[precision]
     for index in range(min(outline.blocks, SCORED_BLOCKS)):
         block, at = scene.blocks[outline.first + index], index * LANES
         counted = fabs(lanes_of(block.group) - group) < 0.5

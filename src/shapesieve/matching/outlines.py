@@ -35,5 +35,5 @@ def _place(
         points = points_of(scene.blocks[scene.outlines[fit.outline].first + at // LANES], fit)
         store(x, at, points.x + fit.pose[X])
         store(y, at, points.y + fit.pose[Y])
-        store(credits, at, credit(sight(scene, fit, points, fit.octave)))
+        store(credits, at, credit(sight(scene, fit, points, fit.octave), fit))
         store(live, at, points.live)

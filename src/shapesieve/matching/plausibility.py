@@ -6,19 +6,20 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.edges.probe import LANES
+from shapesieve.geometry import X, Y, to_octave
 from shapesieve.matching.evidence import credit
-from shapesieve.matching.fits import Scene, look_up, points_of, sight
+from shapesieve.matching.fits import Points, Scene, look_up, points_of, sight
 from shapesieve.shapes.body import SHELTERED
 from shapesieve.shapes.library import AROUND, SCORED_BLOCKS
-from shapesieve.simd import load, splat, store, total, where
+from shapesieve.simd import Lanes, convert, fabs, gather_words, load, maximum, minimum, splat, store, total, where
 
 _ROW = SCORED_BLOCKS * LANES
 _DIRECTIONS, _DEPTHS = 16, 12
 
 PLAUSIBILITY_SPACE = np.dtype([(name, "f4", _ROW) for name in ("x", "y", "missing")])
 
-# Junctions and crossing lines take some of a drawn symbol's edges. More is a stroke that is absent.
-_GAPS_IN_A_SYMBOL = 0.15
+_BESIDE_PX, _INK_PER_SLOPE = 0.6, 0.6
+_GAPS_IN_A_SYMBOL = 0.05  # more of a drawn outline than this on bare paper is an absent stroke
 _ABSENT_STROKE_WEIGHT = 8.0
 _LINE_ART_TOLERANCE = 0.5
 _HOLLOW = 0.5  # losing this much more of the inside than of the rim counts as clutter itself
@@ -33,30 +34,44 @@ def weigh_missing(scene: Scene, space: Record, fit: Record) -> None:
     """
     outline = scene.outlines[fit.outline]
     count = min(outline.blocks, SCORED_BLOCKS) * LANES
-    inner = inner_seen = rim = rim_seen = splat(0, np.float32, LANES)
+    absent = inner = inner_seen = rim = rim_seen = splat(0, np.float32, LANES)
     for at in range(0, count, LANES):
         points = points_of(scene.blocks[outline.first + at // LANES], fit)
-        earned = credit(sight(scene, fit, points, fit.octave))
+        earned = credit(sight(scene, fit, points, fit.octave), fit)
         cells = look_up(scene, fit, fit, points, AROUND)[0]
         sheltered = where(cells & SHELTERED != 0, points.live, 0)
         inner, inner_seen = inner + sheltered, inner_seen + sheltered * earned
         rim, rim_seen = rim + points.live - sheltered, rim_seen + (1 - sheltered) * earned
         store(space.x, at, points.x)
         store(space.y, at, points.y)
-        store(space.missing, at, points.live - 2 * earned)
+        missing = points.live - earned
+        if fit.drawn:  # an edge that ink covers is no absent stroke
+            missing = where(_blank(scene, fit, points, -1.0) & _blank(scene, fit, points, 1.0), missing, 0)
+        absent += missing
+        store(space.missing, at, missing - earned)
     fit.tolerance = min(max(2 * fit.score - 0.8, 0.5), 1.0)
     if fit.drawn:
-        gaps = 1 - fit.score - _hidden_from_one_side(space, count, fit.radius) / total(inner + rim)
-        fit.clutter += _ABSENT_STROKE_WEIGHT * max(
-            0.0, gaps - _GAPS_IN_A_SYMBOL * min(1, 5 * fit.score - 3)
-        )
+        gaps = (total(absent) - _hidden_from_one_side(space, count, fit.radius)) / total(inner + rim)
+        fit.clutter += _ABSENT_STROKE_WEIGHT * max(0.0, gaps - _GAPS_IN_A_SYMBOL)
         fit.tolerance *= _LINE_ART_TOLERANCE
-    else:
-        lost = (total(rim_seen) + 1) / (total(rim) + 1) - (total(inner_seen) + 8) / (
-            total(inner) + 8
-        )
-        fit.clutter += max(0.0, lost - _HOLLOW) * total(inner) / total(inner + rim)
-        fit.tolerance *= min(max(2.1 - 4 * lost, 0.12), 1.0)
+        return
+    rim_share = (total(rim_seen) + 1) / (total(rim) + 1)
+    lost = rim_share - (total(inner_seen) + 8) / (total(inner) + 8)
+    lost *= min(max((rim_share - 0.82) / 0.08, 0.0), 1.0)  # a bar across it breaks the rim too
+    fit.clutter += max(0.0, lost - _HOLLOW) * total(inner) / total(inner + rim)
+    fit.tolerance *= min(max(2.3 - 6 * lost, 0.12), 1.0)
+
+
+@inline
+def _blank(scene: Scene, fit: Record, points: Points, side: float) -> Lanes:
+    """Whether there is bare paper just to one side of each point."""
+    octave = scene.octaves[fit.octave]
+    x = to_octave(points.x + fit.pose[X], fit.octave) + points.nx * (side * _BESIDE_PX) + 0.5
+    y = to_octave(points.y + fit.pose[Y], fit.octave) + points.ny * (side * _BESIDE_PX) + 0.5
+    column = convert(minimum(maximum(x, 0), octave.width - 1), np.int32)
+    row = convert(minimum(maximum(y, 0), octave.height - 1), np.int32)
+    grey = gather_words(scene.pixels, octave.origin, row * octave.stride + column) & 255
+    return fabs(convert(grey, np.float32) - fit.paper) < _INK_PER_SLOPE * fit.slope
 
 
 @inline

@@ -15,7 +15,7 @@ from shapesieve.matching.evidence import (
     BLURRED,
     SIGHTINGS_SIZE,
     false_alarms,
-    log_likelihood_ratio,
+    evidence_of,
     measure,
 )
 from shapesieve.matching.fits import (
@@ -100,7 +100,7 @@ def _rate_peaks(
         here = detections[index]
         cell = cells[here.cell]
         length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)
-        promise[index] = log_likelihood_ratio(length, here.share)
+        promise[index] = evidence_of(length, here.share)
         step = 1.01 * (1 << cell.octave)
         x, y = here.x / (2 * step) + 1024, here.y / (2 * step) + 1024
         for square in range(4):
@@ -236,6 +236,9 @@ def _score(
     for finer in range(start - 1, octave - 1, -1):
         refine(scene, work, fit, finer, 8, 1.2, 2)
     measure(scene, sightings, fit, octave)
+    # So far only a few points have placed it. Fine detail, such as text, needs them all.
+    if min_score < fit.score < 0.97 and refine(scene, work, fit, octave, 12, 1.0, 3)[1] > 0.1:
+        measure(scene, sightings, fit, octave)
     while octave < top and fit.score < _WHOLE and fit.blur > BLURRED:
         octave += 1
         refine(scene, work, fit, octave, 8, 1.0, 2)

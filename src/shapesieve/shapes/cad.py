@@ -95,7 +95,10 @@ def _dxf_paths(path: FilePath, pixels_per_unit: float) -> list[np.ndarray]:
 
 
 def _svg_shapes(path: Path, pixels_per_unit: float, filled: bool | None) -> list[Shape]:
-    large, fine = _render_svg(path, pixels_per_unit)
+    large, fine = _render_svg(path, pixels_per_unit, None)
+    if np.asarray(large.getchannel("A")).max() < 128:  # hairlines, as for a laser cutter
+        style = f"* {{ stroke-width: {1 / pixels_per_unit} !important }}"
+        large, fine = _render_svg(path, pixels_per_unit, style)
     large = ImageOps.expand(large, MARGIN * fine, (0, 0, 0, 0))
     picture, alpha = large.reduce(fine), np.asarray(large.getchannel("A"))
     ink = alpha > alpha.max() // 2
@@ -110,7 +113,7 @@ def _svg_shapes(path: Path, pixels_per_unit: float, filled: bool | None) -> list
     return symbol_and_part(symbol, ink, fine, filled, str(path))
 
 
-def _render_svg(path: Path, pixels_per_unit: float) -> tuple[Image.Image, int]:
+def _render_svg(path: Path, pixels_per_unit: float, style: str | None) -> tuple[Image.Image, int]:
     resvg = optional_module("resvg_py", "resvg-py", f"{path}: reading SVG")
     try:
         root = ElementTree.parse(path).getroot()
@@ -130,7 +133,7 @@ def _render_svg(path: Path, pixels_per_unit: float) -> tuple[Image.Image, int]:
             for key in links:
                 if not element.attrib[key].startswith(("#", "data:")):
                     del element.attrib[key]
-        rendered = resvg.svg_to_bytes(svg_string=ElementTree.tostring(root, "unicode"))
+        rendered = resvg.svg_to_bytes(svg_string=ElementTree.tostring(root, "unicode"), style_sheet=style)
     except (OSError, ValueError, ElementTree.ParseError) as error:
         raise ShapeError(
             f"{path}: not an SVG with a viewBox or a size in pixels ({error})"

@@ -24,7 +24,7 @@ _COARSE_SLOPE_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
 _SWATCHES = 300
-_INNER_SHARE = 0.15
+_INNER_SHARE, _TIGHT_SHARE = 0.15, 0.4
 
 
 class Prototype:
@@ -126,11 +126,11 @@ class Prototype:
 
 def prototypes_of(template: Template, free: bool) -> list[Prototype]:
     cut_out, picture = (a and Prototype(template, a, free) for a in appearances(template))
-    if cut_out is None and template.mask is not None and template.mask.any():
-        # A mask drawn tightly around a plain part leaves no edge, and is itself the outline.
-        alpha = template.mask.astype(np.uint8)
-        tight = Prototype(template, Appearance(template.grey, None, alpha), free)
-        if picture and len(picture.reference.points) < MIN_POINTS and not template.mask.all():
+    if cut_out is None and picture and (mask := template.mask) is not None and mask.any():
+        # A mask drawn tightly around a part leaves few edges, and is itself the outline.
+        frame = np.concatenate([mask[[0, -1]], mask[:, [0, -1]].T], axis=None)
+        tight = Prototype(template, Appearance(template.grey, None, mask.astype(np.uint8)), free)
+        if frame.mean() < 0.5 and picture.reference.length < _TIGHT_SHARE * tight.reference.length:
             cut_out = tight
     if cut_out and picture and picture.reference.length < _INNER_SHARE * cut_out.reference.length:
         picture = None

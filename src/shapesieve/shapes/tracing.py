@@ -39,7 +39,8 @@ class Outline(NamedTuple):
 
     @property
     def length(self) -> float:
-        return len(self.points) * self.cell
+        steps = np.maximum(np.abs(self.points["nx"]), np.abs(self.points["ny"]))
+        return float((1 / steps).sum()) * self.cell
 
 
 def trace(appearance: Appearance, cell: float) -> Outline:
