@@ -6,7 +6,7 @@ import pytest
 from generators import bin_of_parts, drawing, fixture, glyph
 from hard_scenes import run
 from PIL import Image, ImageDraw, ImageFont
-from rendering import bracket, circle, clutter, paint, photograph, rectangle, template_of
+from rendering import bracket, circle, clutter, gear, paint, photograph, rectangle, template_of
 from scenery import assert_found, scene_of
 
 import shapesieve as ss
@@ -152,3 +152,28 @@ def test_generated_hard_scenes(generate):
     )
     assert missed <= 0.1 * found
     assert false <= 1
+
+
+WORDS = ["OK", "Cancel", "Save", "Save As", "Next >", "< Back", "Yes", "No", "Edit", "Exit"]
+
+
+@pytest.mark.parametrize("size", [11, 14])
+def test_framed_buttons_with_small_text(size):
+    screen, crops = Image.new("L", (640, 120), 240), {}
+    pen = ImageDraw.Draw(screen)
+    for number, word in enumerate(WORDS):
+        x, y = 15 + number % 5 * 125, 15 + number // 5 * 55
+        pen.rounded_rectangle((x, y, x + 99, y + 31), 4, fill=225, outline=130)
+        pen.text((x + 50, y + 16), word, 0, ImageFont.load_default(size), "mm")
+        crops[word] = screen.crop((x - 4, y - 4, x + 104, y + 36))
+    matches = ss.Model.build(crops, angle=0).find(screen)
+    assert list(matches.label[np.lexsort((matches.x, matches.y > 60))]) == WORDS
+    assert min(matches.score) > 0.98
+    assert_found(ss.Model.build(crops["Cancel"], angle=0).find(screen), [(189.5, 30.5)])
+
+
+def test_a_gear_under_a_bar_that_hides_its_bore(rng):
+    canvas, figure = np.full((160, 160), 50.0), gear(36, 12, 8)
+    paint(canvas, figure, 80, 80, 7)
+    paint(canvas, [rectangle(150, 20)], 80, 80, 40, grey=250)
+    assert_found(ss.Model.build(template_of(figure)).find(photograph(canvas, rng, 2)), [(80, 80)])

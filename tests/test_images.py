@@ -53,10 +53,12 @@ def test_the_same_pixels_in_any_form_decode_alike(source):
 def test_dim_deep_and_damaged_values_keep_their_contrast(model):
     dim = SCENE.astype(np.uint16) // 7
     hot = 1000 + 3 * SCENE.astype(np.uint16)
-    hot[5, 5] = 65535
+    hot[5, 5] = hot[200:212, 20:32] = 65535
+    framed = 30000 + SCENE.astype(np.uint16)
+    framed[:, :12] = 0
     holes = (SCENE - 100.0) * 1e-6
     holes[200:, :9], holes[0, 0] = np.nan, np.inf
-    for array in dim, hot, holes, SCENE > 125:
+    for array in dim, hot, framed, holes, SCENE > 125:
         assert_found(model.find(array), POSES)
     assert_found(model.find(encoded(Image.fromarray(holes.astype(np.float32)), "TIFF")), POSES)
 

@@ -153,8 +153,11 @@ def test_a_cut_out_is_found_on_any_background(rng, ink, paper):
 
 
 def test_a_mask_tight_around_a_plain_part_is_its_outline():
-    shape = ss.Shape(PART_TEMPLATE, PART_TEMPLATE > 125)
-    assert_found(ss.Model.build(shape).find(SCENE), POSES, within=0.5)
+    marked = PART_TEMPLATE.copy()
+    marked[45:48, 10:20] = 130
+    for template in PART_TEMPLATE, marked:
+        model = ss.Model.build(ss.Shape(template, PART_TEMPLATE > 125))
+        assert_found(model.find(SCENE), POSES, within=0.5)
 
 
 def test_unequal_scales_shear_and_mirror(rng):

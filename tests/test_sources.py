@@ -84,8 +84,10 @@ def test_an_svg_of_lines_or_of_fills(tmp_path):
         '<svg xmlns="http://www.w3.org/2000/svg" width="5cm" height="4cm" viewBox="-25 -20 50 40">'
     )
     path = tmp_path / "plate.svg"
-    path.write_text(f'{start}<path d="{outline}" fill="none" stroke="black"/></svg>')
-    assert_found_in_any_rendering(ss.from_drawing(path, 2))
+    for width in 1, 0.01:
+        stroke = f'fill="none" stroke="black" stroke-width="{width}"'
+        path.write_text(f'{start}<path d="{outline}" {stroke}/></svg>')
+        assert_found_in_any_rendering(ss.from_drawing(path, 2))
     path.write_text(f'{start}<path d="{outline}" fill-rule="evenodd"/></svg>')
     assert_found(ss.Model.build(path, scale=2).find(scene_of(PLATE, POSES)), POSES)
 

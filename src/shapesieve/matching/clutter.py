@@ -11,6 +11,7 @@ from shapesieve.edges.operators import gradient_edges
 from shapesieve.edges.probe import LANES, gradient_at
 from shapesieve.edges.pyramid import OCTAVE
 from shapesieve.geometry import X, Y, from_octave, to_octave
+from shapesieve.matching.evidence import pixel_copy
 from shapesieve.matching.fits import Points, Scene, explained, look_up
 from shapesieve.shapes.body import BODY, LEAVING_CELLS, SHELTERED
 from shapesieve.shapes.library import AROUND, CLOSE, LARGEST_MAPPED_RADIUS
@@ -24,8 +25,8 @@ _SLOPE_SHARE = 0.55
 _PIXELS_PER_LENGTH = 1.2  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
 _HATCHED = 0.4
-_EXACT_SHARE = 0.55  # where this much fits exactly, an edge two pixels off is another edge
-_PAPER_SAMPLES_PER_SIDE, _PAPER_CONTRAST = 16, 0.12
+_EXCUSING_SCORE = 0.75  # a weaker fit may itself be made of the stray edges
+_PAPER_SAMPLES_PER_SIDE, _PAPER_CONTRAST = 16, 0.22
 _LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
 CLUTTER_SPACE = np.dtype(
@@ -91,8 +92,10 @@ def clutter(
 
 
 @inline
-def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.ndarray) -> tuple[bool, int]:
-    """Whether most of the window has one tone, and the rest lies to one side of it; and that tone."""
+def _on_paper(
+    pixels: np.ndarray, window: Record, contrast: float, counts: np.ndarray
+) -> tuple[bool, int]:
+    """Whether most of the window has one tone, with the rest to one side of it; and that tone."""
     for level in range(len(counts)):
         counts[level] = 0
     side = _PAPER_SAMPLES_PER_SIDE
@@ -107,7 +110,9 @@ def _on_paper(pixels: np.ndarray, window: Record, contrast: float, counts: np.nd
     for level in range(len(counts)):
         darker += counts[level] * (level < median - _PAPER_CONTRAST * contrast)
         lighter += counts[level] * (level > median + _PAPER_CONTRAST * contrast)
-    return min(darker, lighter) < 0.02 * side * side and darker + lighter < 0.5 * side * side, median
+    return min(
+        darker, lighter
+    ) < 0.02 * side * side and darker + lighter < 0.5 * side * side, median
 
 
 @inline
@@ -125,7 +130,7 @@ def _mark_strays(
     Returns the edge pixels on the body that the fit does not explain, and that no fit does.
     """
     window, count, foreign, inside = space.window[0], 0, 0, 0
-    distance = CLOSE if fit.exact > _EXACT_SHARE else AROUND
+    distance = CLOSE if pixel_copy(fit) else AROUND
     ones = splat(1, np.float32, LANES)
     for row in range(window.height):
         for start in range(0, window.width, 32):
@@ -150,7 +155,8 @@ def _mark_strays(
             on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
             foreign += count_ones(strays & on_body)
             for other in others if strays & on_body else others[:0]:
-                strays &= ~(on_body & bits(explained(scene, fits[other], fit, points, AROUND)))
+                if fits[other].score >= _EXCUSING_SCORE:
+                    strays &= ~(on_body & bits(explained(scene, fits[other], fit, points, AROUND)))
             inside += count_ones(strays & on_body)
             while strays:
                 lane = lowest_one(strays)

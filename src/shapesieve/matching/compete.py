@@ -34,7 +34,7 @@ _CLAIM_BLOCKS = 6
 # Amit's eq 5, for an edge that shows with probability p on its shape and q on a look-alike.
 _P, _Q = 0.9, 0.3
 _ALPHA, _BETA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q)), math.log((1 - _Q) / (1 - _P))
-_MISFIT_COST = 1.0  # for each edge that both share
+_MISFIT_POINTS = 60  # misfits along an outline go together, so no more than these count
 _DECISIVE = _ALPHA  # a duel overturns the ranking only by more than one edge's worth
 
 _SPACE = np.dtype(
@@ -65,7 +65,7 @@ def _compete(
     for index in order:
         fit = fits[index]
         fit.runner_up, fit.margin = -1, np.inf
-        winners = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
+        winners = grid.nearby[: overlapping(grid, fits, fit)]
         fit.kept = _stands(scene, fits, winners, fit) or _unseats(scene, fits, winners, fit)
         if fit.kept:
             enter(grid, fits, index)
@@ -73,7 +73,7 @@ def _compete(
         fit = fits[index]
         if fit.kept:
             _polish(scene, work.refinement[0], fit)
-            others = grid.nearby[: overlapping(grid, fits, fit, -np.inf)]
+            others = grid.nearby[: overlapping(grid, fits, fit)]
             fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
             if fit.score < 0.95 or fit.drawn:
                 weigh_missing(scene, work.plausibility[0], fit)
@@ -130,12 +130,12 @@ def _duel(scene: Scene, fit: Record, rival: Record) -> float:
     """The log likelihood ratio of eq 11-12, plus which of the two fits the shared edges closer."""
     own, own_shared, own_misfit = _half_duel(scene, fit, rival)
     other, other_shared, other_misfit = _half_duel(scene, rival, fit)
-    return own - other + _MISFIT_COST * min(own_shared, other_shared) * (other_misfit - own_misfit)
+    return own - other + min(own_shared, other_shared, _MISFIT_POINTS) * (other_misfit - own_misfit)
 
 
 @helper
 def _half_duel(scene: Scene, fit: Record, rival: Record) -> tuple[float, float, float]:
-    """The ratio over the edges that the rival's spread edges lack; the others' number and misfit."""
+    """The ratio over the edges that the rival lacks, and the others' number and misfit."""
     outline = scene.outlines[fit.outline]
     ratio = shared = probed = misfits = splat(0, np.float32, LANES)
     for index in range(outline.blocks):

@@ -45,7 +45,9 @@ _UNSEEN_DECOYS = 0.5  # a clean background has few edges, not none
 @inline
 def credit(seen: Sighting, fit: Record) -> Lanes:
     """How far each point counts as seen, from 0 to 1."""
-    offset = fabs(seen.offset) * (1 / min(max(fit.radius / _SMALL_RADIUS, _SMALLEST_TOLERANCE), 1.0))
+    offset = fabs(seen.offset) * (
+        1 / min(max(fit.radius / _SMALL_RADIUS, _SMALLEST_TOLERANCE), 1.0)
+    )
     closeness = minimum(maximum((_OFF - offset) * (1 / (_OFF - _ON)), 0), 1)
     return where((seen.slope > 0) & (seen.agreement > _SEEN_AGREEMENT), closeness, 0)
 
@@ -57,9 +59,15 @@ def misfit(seen: Sighting) -> Lanes:
 
 
 @inline
+def pixel_copy(fit: Record) -> bool:
+    """Whether most of it is the template's own pixels. An edge two pixels off is then another."""
+    return fit.exact > 0.55 and abs(fit.zoom - 1) < 0.01
+
+
+@inline
 def evidence_of(length: float, share: float) -> float:
     """What ranks fits: the outline explained, with whole shapes well ahead of partial ones."""
-    return length * share**3
+    return length * share * share * share
 
 
 @helper

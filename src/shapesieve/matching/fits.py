@@ -163,8 +163,8 @@ def enter(grid: Grid, fits: np.ndarray, index: int) -> None:
 
 
 @helper
-def overlapping(grid: Grid, fits: np.ndarray, fit: Record, weakest: float) -> int:
-    """List in `grid.nearby` the fits of at least that evidence that may touch this one."""
+def overlapping(grid: Grid, fits: np.ndarray, fit: Record) -> int:
+    """List in `grid.nearby` the fits that may touch this one, and return how many."""
     row, column = _square(grid, fit)
     count = 0
     for square in range(9):
@@ -172,7 +172,7 @@ def overlapping(grid: Grid, fits: np.ndarray, fit: Record, weakest: float) -> in
         while index >= 0 and count < len(grid.nearby):
             other = fits[index]
             close = separation(fit, other) < fit.radius + other.radius
-            if close and other.kept and other.evidence >= weakest:
+            if close and other.kept:
                 grid.nearby[count] = index
                 count += 1
             index = other.next

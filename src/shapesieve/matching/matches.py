@@ -35,7 +35,7 @@ class Match:
     runner_up: str | None
     """The other class that came closest to explaining the same edges, if any did."""
     margin: float | None
-    """The log likelihood ratio over the runner-up. About 3 is one pixel of outline."""
+    """The log likelihood ratio over the runner-up. A deciding pixel of outline adds 1 to 2."""
     matrix: np.ndarray
     """The 2x3 map from template pixels to image pixels."""
     corners: np.ndarray

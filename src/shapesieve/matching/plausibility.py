@@ -7,19 +7,32 @@ import numpy as np
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.edges.probe import LANES
 from shapesieve.geometry import X, Y, to_octave
-from shapesieve.matching.evidence import credit
+from shapesieve.matching.evidence import credit, pixel_copy
 from shapesieve.matching.fits import Points, Scene, look_up, points_of, sight
 from shapesieve.shapes.body import SHELTERED
 from shapesieve.shapes.library import AROUND, SCORED_BLOCKS
-from shapesieve.simd import Lanes, convert, fabs, gather_words, load, maximum, minimum, splat, store, total, where
+from shapesieve.simd import (
+    Lanes,
+    convert,
+    fabs,
+    gather_words,
+    load,
+    maximum,
+    minimum,
+    splat,
+    store,
+    total,
+    where,
+)
 
 _ROW = SCORED_BLOCKS * LANES
 _DIRECTIONS, _DEPTHS = 16, 12
 
 PLAUSIBILITY_SPACE = np.dtype([(name, "f4", _ROW) for name in ("x", "y", "missing")])
 
-_BESIDE_PX, _INK_PER_SLOPE = 0.6, 0.6
-_GAPS_IN_A_SYMBOL = 0.05  # more of a drawn outline than this on bare paper is an absent stroke
+_BESIDE_PX = 0.6
+_INK_PER_SLOPE = 0.6
+_GAPS_IN_A_SYMBOL = 0.06  # more of a drawn outline than this on bare paper is an absent stroke
 _ABSENT_STROKE_WEIGHT = 8.0
 _LINE_ART_TOLERANCE = 0.5
 _HOLLOW = 0.5  # losing this much more of the inside than of the rim counts as clutter itself
@@ -46,13 +59,19 @@ def weigh_missing(scene: Scene, space: Record, fit: Record) -> None:
         store(space.y, at, points.y)
         missing = points.live - earned
         if fit.drawn:  # an edge that ink covers is no absent stroke
-            missing = where(_blank(scene, fit, points, -1.0) & _blank(scene, fit, points, 1.0), missing, 0)
+            for side in -_BESIDE_PX, _BESIDE_PX:
+                missing = where(_blank(scene, fit, points, side), missing, 0)
+                if not pixel_copy(fit):  # and a stroke may be drawn a little off
+                    missing *= where(_blank(scene, fit, points, 3 * side), 1, 0.7)
         absent += missing
         store(space.missing, at, missing - earned)
     fit.tolerance = min(max(2 * fit.score - 0.8, 0.5), 1.0)
     if fit.drawn:
-        gaps = (total(absent) - _hidden_from_one_side(space, count, fit.radius)) / total(inner + rim)
-        fit.clutter += _ABSENT_STROKE_WEIGHT * max(0.0, gaps - _GAPS_IN_A_SYMBOL)
+        gaps = (total(absent) - _hidden_from_one_side(space, count, fit.radius)) / total(
+            inner + rim
+        )
+        allowed = _GAPS_IN_A_SYMBOL * min(max(5 * fit.score - 3.4, 0.0), 1.0)
+        fit.clutter += _ABSENT_STROKE_WEIGHT * max(0.0, gaps - allowed)
         fit.tolerance *= _LINE_ART_TOLERANCE
         return
     rim_share = (total(rim_seen) + 1) / (total(rim) + 1)
@@ -64,10 +83,10 @@ def weigh_missing(scene: Scene, space: Record, fit: Record) -> None:
 
 @inline
 def _blank(scene: Scene, fit: Record, points: Points, side: float) -> Lanes:
-    """Whether there is bare paper just to one side of each point."""
+    """Whether there is bare paper `side` pixels along the normal."""
     octave = scene.octaves[fit.octave]
-    x = to_octave(points.x + fit.pose[X], fit.octave) + points.nx * (side * _BESIDE_PX) + 0.5
-    y = to_octave(points.y + fit.pose[Y], fit.octave) + points.ny * (side * _BESIDE_PX) + 0.5
+    x = to_octave(points.x + fit.pose[X], fit.octave) + points.nx * side + 0.5
+    y = to_octave(points.y + fit.pose[Y], fit.octave) + points.ny * side + 0.5
     column = convert(minimum(maximum(x, 0), octave.width - 1), np.int32)
     row = convert(minimum(maximum(y, 0), octave.height - 1), np.int32)
     grey = gather_words(scene.pixels, octave.origin, row * octave.stride + column) & 255

@@ -14,8 +14,8 @@ from shapesieve.geometry import ANGLE, FORM_SIZE, X, Y, wrap
 from shapesieve.matching.evidence import (
     BLURRED,
     SIGHTINGS_SIZE,
-    false_alarms,
     evidence_of,
+    false_alarms,
     measure,
 )
 from shapesieve.matching.fits import (
@@ -38,7 +38,11 @@ from shapesieve.simd import splat, total, where
 from shapesieve.workers import Workers
 
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
-_WHOLE = 0.95
+_WHOLE, _TRUSTED = 0.95, 0.9
+_SAMPLING_ERROR = 0.06
+_OWN_EDGES = 0.25
+_CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
+_SURPRISE = 0.35
 _NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
 _DETECTIONS_PER_CALL = 4096
 
@@ -138,26 +142,34 @@ def _verify(
     fits: np.ndarray,
     count: int,
 ) -> int:
+    work = workspace[0]
     for index in order:
         detection, fit = detections[index], fits[count]
         cell = cells[detection.cell]
-        fit.shape, fit.sign, fit.mirrored = cell.shape, cell.sign, cell.mirrored
-        fit.kept, fit.challenged, fit.clutter, fit.tolerance, fit.drawn = True, False, 0, 1, False
-        fit.pose[X], fit.pose[Y] = detection.x, detection.y
-        for k in range(FORM_SIZE):
-            fit.pose[ANGLE + k] = cell.form[k]
-        follow_pose(fit, scene.shapes[fit.shape])
-        stronger = grid.nearby[: overlapping(grid, fits, fit, promise[index])]
+        _start(scene, fit, cell, detection)
         start = max(0, cell.octave - 1)
-        outdone = len(stronger) and _outdone(scene, fits, stronger, fit, start, detection.share)
-        if outdone and not _first_challenger(scene, fits, stronger, fit):
+        stronger = _accounted_for(
+            scene, grid, fits, fit, start, detection.share, promise[index], 0.0
+        )
+        challenger = stronger and _first_challenger(scene, fits, grid.nearby[:stronger], fit)
+        if stronger and not challenger:
             continue
-        min_score = demands.min_score * scene.shapes[fit.shape].usual_score
-        if _settle(scene, workspace[0], fit, start, min_score) < min_score - 0.1:
+        shape = scene.shapes[fit.shape]
+        min_score = demands.min_score * shape.usual_score
+        share = _approach(scene, work, fit, cell, detection, min_score)
+        if share < min_score - 0.2:
             continue
-        if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit, -np.inf)], fit, start):
+        # Most look-alikes show here how little they have.
+        hoped = evidence_of(shape.length * fit.zoom, share + _SAMPLING_ERROR)
+        if demands.prune and not challenger:
+            stronger = _accounted_for(scene, grid, fits, fit, start, share, hoped, _TRUSTED)
+            if stronger and not _first_challenger(scene, fits, grid.nearby[:stronger], fit):
+                continue
+        if _settle(scene, work, fit, start, min_score) < min_score - 0.1:
             continue
-        _score(scene, workspace[0], sightings, fit, start, cell.octave, min_score)
+        if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit)], fit, start):
+            continue
+        _score(scene, work, sightings, fit, start, cell.octave, min_score)
         if fit.score < min_score:
             continue
         fit.false_alarms = false_alarms(scene, sightings, fit, demands.area)
@@ -168,19 +180,49 @@ def _verify(
 
 
 @helper
-def _outdone(
-    scene: Scene, fits: np.ndarray, stronger: np.ndarray, fit: Record, octave: int, share: float
-) -> bool:
-    """Whether stronger fits account for what a detection saw."""
+def _start(scene: Scene, fit: Record, cell: Record, detection: Record) -> None:
+    fit.shape, fit.sign, fit.mirrored = cell.shape, cell.sign, cell.mirrored
+    fit.kept, fit.challenged, fit.clutter, fit.tolerance, fit.drawn = True, False, 0, 1, False
+    fit.pose[X], fit.pose[Y] = detection.x, detection.y
+    for k in range(FORM_SIZE):
+        fit.pose[ANGLE + k] = cell.form[k]
+    follow_pose(fit, scene.shapes[fit.shape])
+
+
+@helper
+def _accounted_for(
+    scene: Scene,
+    grid: Grid,
+    fits: np.ndarray,
+    fit: Record,
+    octave: int,
+    share: float,
+    evidence: float,
+    least_score: float,
+) -> int:
+    """If stronger fits explain the `share` that a detection saw, list them in `grid.nearby`.
+
+    Returns how many there are, or 0. A partial fit is discounted, since it may be a
+    look-alike of what is really there.
+    """
+    count = 0
+    for index in grid.nearby[: overlapping(grid, fits, fit)]:
+        other = fits[index]
+        strength = other.evidence * min(_CLOSE_RIVAL, other.score**2)
+        if strength >= evidence and other.score >= least_score:
+            grid.nearby[count] = index
+            count += 1
+    if count == 0:
+        return 0
     outline = scene.outlines[outline_at(scene, fit, octave)]
     live = taken = splat(0, np.float32, LANES)
     for index in range(min(2, outline.blocks)):
         points = points_of(scene.blocks[outline.first + index], fit)
         covered = points.live < 0
-        for other in stronger:
+        for other in grid.nearby[:count]:
             covered |= explained(scene, fits[other], fit, points, AROUND)
         live, taken = live + points.live, taken + where(covered, points.live, 0)
-    return min(share, 1) - total(taken) / total(live) < 0.25
+    return count if min(share, 1) - total(taken) / total(live) < _OWN_EDGES else 0
 
 
 @inline
@@ -195,12 +237,25 @@ def _first_challenger(scene: Scene, fits: np.ndarray, stronger: np.ndarray, fit:
     return False
 
 
+@inline
+def _approach(
+    scene: Scene, work: Record, fit: Record, cell: Record, detection: Record, min_score: float
+) -> float:
+    """Take a first step on a few points, and return the share of them that find an edge."""
+    octave = max(0, cell.octave - 1)
+    share = refine(scene, work, fit, octave, 3, 1.6, 2)[0]
+    if octave == cell.octave or share > min(detection.share, 1) - _SURPRISE:
+        return share
+    # The bin promised far more. Thin lines can hide from a start two pixels off.
+    _start(scene, fit, cell, detection)
+    if refine(scene, work, fit, cell.octave, 3, 1.6, 2)[0] < min_score - 0.1:
+        return 0.0
+    return refine(scene, work, fit, octave, 3, 1.6, 2)[0]
+
+
 @helper
 def _settle(scene: Scene, work: Record, fit: Record, octave: int, min_score: float) -> float:
     """Refine on the detection's octave, and return the share of the points that find an edge."""
-    share, moved = refine(scene, work, fit, octave, 3, 1.6, 2)
-    if share < min_score - 0.2:
-        return share
     for _ in range(3):
         share, moved = refine(scene, work, fit, octave, 4, 1.0, 2)
         if moved < 0.4 or share < min_score - 0.1:
@@ -245,9 +300,13 @@ def _score(
         measure(scene, sightings, fit, octave)
     near_miss = min_score - _NEAR_MISS < fit.score < min_score
     if near_miss and octave < top and fit.radius / (2 << octave) > _LOOSEST_RADIUS:
-        # Real parts vary by a pixel or two all round. The looser score must clear a higher bar,
-        # and earns no more evidence in the competition.
-        evidence = fit.evidence
-        refine(scene, work, fit, octave + 1, 8, 1.0, 2)
-        measure(scene, sightings, fit, octave + 1)
-        fit.score, fit.evidence = fit.score - _LOOSENESS_COST, evidence
+        for level in octave + 1, octave:
+            refine(scene, work, fit, level, 8, 1.0, 2)
+        measure(scene, sightings, fit, octave)
+        if fit.score < min_score and fit.exact < 0.6 * fit.score:
+            # Real parts vary by a pixel or two all round. The looser score must clear a higher
+            # bar, and earns no more evidence in the competition.
+            evidence = fit.evidence
+            refine(scene, work, fit, octave + 1, 8, 1.0, 2)
+            measure(scene, sightings, fit, octave + 1)
+            fit.score, fit.evidence = fit.score - _LOOSENESS_COST, evidence

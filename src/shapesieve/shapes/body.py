@@ -45,7 +45,7 @@ def body_of(appearance: Appearance, outline: Outline) -> Body:
     material = hull & (np.abs(grey - np.median(frame)) > _CONTRAST_PER_SLOPE * outline.slope)
     thickness = 2 * np.count_nonzero(material) / len(outline.points)
     thin = thickness < _THICKEST_LINE_PX and material.sum() < _INKED_SHARE * hull.sum()
-    rim = int(min(_RIM_CELLS, 1 + np.sqrt(hull.sum()) / 18))
+    rim = int(min(_RIM_CELLS, 1 + max(grey.shape) / 24))
     if thin:
         body, sheltered = ~_eroded(~hull, 2) & known, ~_eroded(~hull, LEAVING_CELLS)
     else:

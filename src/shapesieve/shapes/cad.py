@@ -133,7 +133,9 @@ def _render_svg(path: Path, pixels_per_unit: float, style: str | None) -> tuple[
             for key in links:
                 if not element.attrib[key].startswith(("#", "data:")):
                     del element.attrib[key]
-        rendered = resvg.svg_to_bytes(svg_string=ElementTree.tostring(root, "unicode"), style_sheet=style)
+        rendered = resvg.svg_to_bytes(
+            svg_string=ElementTree.tostring(root, "unicode"), style_sheet=style
+        )
     except (OSError, ValueError, ElementTree.ParseError) as error:
         raise ShapeError(
             f"{path}: not an SVG with a viewBox or a size in pixels ({error})"
