@@ -42,7 +42,7 @@ _WHOLE, _TRUSTED = 0.95, 0.9
 _SAMPLING_ERROR = 0.06
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
-_SURPRISE = 0.35
+_PROMISING, _SURPRISE = 0.85, 0.35
 _NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
 _DETECTIONS_PER_CALL = 4096
 
@@ -244,7 +244,8 @@ def _approach(
     """Take a first step on a few points, and return the share of them that find an edge."""
     octave = max(0, cell.octave - 1)
     share = refine(scene, work, fit, octave, 3, 1.6, 2)[0]
-    if octave == cell.octave or share > min(detection.share, 1) - _SURPRISE:
+    promised = detection.share > _PROMISING and octave < cell.octave
+    if not promised or share > min(detection.share, 1) - _SURPRISE:
         return share
     # The bin promised far more. Thin lines can hide from a start two pixels off.
     _start(scene, fit, cell, detection)
