@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from rendering import bracket, circle, gear, paint, photograph, random_part, template_of
+from rendering import bracket, circle, gear, paint, photograph, random_part, rectangle, template_of
 
 import shapesieve as ss
 
@@ -28,6 +28,9 @@ def figures(seed):
         "wheel": gear(36, 9, 10),
         "bracket": bracket(58),
         **{f"part of {size} px": random_part(rng, size) for size in (44, 70, 110)},
+        # Photographs of cars really hold such shapes.
+        "disc": [circle(24)],
+        "rectangle": [rectangle(62, 38)],
     }
 
 

@@ -52,12 +52,8 @@ def test_reference_false_alarms_for_96_points_with_a_dispersion_of_5(hits, expec
 
 
 def test_a_straight_run_is_worth_few_trials_however_long():
-    assert (
-        trials_of(np.zeros(400, int), 256)[:256].sum()
-        < 3
-        < 12
-        < trials_of(np.arange(100) // 10, 100).sum()
-    )
+    line, runs = np.zeros(400, int), np.arange(100) // 10
+    assert trials_of(line, line, 256)[:256].sum() < 3 < 12 < trials_of(runs, runs % 4, 100).sum()
 
 
 def test_false_alarms_count_the_classes_poses_and_area_searched():

@@ -12,20 +12,28 @@ from shapesieve.compiler import helper
 
 _TERMS = 200
 _TRIALS_PER_RUN, _HALF_RUN = 2.0, 4.0
-_LONG_RUN = 120  # few chance edges run straight for this many points, so it earns one more trial
+# A run of this many points earns one more trial. Scenes are full of long edges in one or two
+# directions, which a shape's own main directions may line up with; its others cannot as well.
+_LONG_RUN, _LONG_MAIN_RUN = 35, 120
 
 
-def trials_of(runs: np.ndarray, counted: int) -> np.ndarray:
+def trials_of(
+    runs: np.ndarray, groups: np.ndarray, counted: int, strokes: bool = False
+) -> np.ndarray:
     """The part of a trial that each point is worth, when the first `counted` stand for all.
 
     Once a straight piece of edge agrees in place and direction, all its points agree, so a run
-    is worth about two trials.
+    is worth about two trials. `groups` numbers the points' directions. With `strokes`, a long run
+    and the one on the other side of its stroke come together, and share their trials.
     """
-    lengths, shares = np.bincount(runs), np.bincount(runs[:counted], minlength=runs.max() + 1)
-    trials = (
-        _TRIALS_PER_RUN * lengths / (lengths + _HALF_RUN) + np.minimum(lengths / _LONG_RUN, 1) ** 2
+    lengths = np.bincount(runs)[runs]
+    shares = np.bincount(runs[:counted], minlength=runs.max() + 1)[runs]
+    main = np.isin(groups, np.argsort(np.bincount(groups), kind="stable")[-2:])
+    extra = np.where(
+        main, np.minimum(lengths / _LONG_MAIN_RUN, 1) ** 2, np.minimum(lengths / _LONG_RUN, 2)
     )
-    return (trials / np.maximum(shares, 1))[runs]
+    trials = _TRIALS_PER_RUN * lengths / (lengths + _HALF_RUN) + extra
+    return trials / (1 + strokes * 0.7 * np.minimum(lengths / _LONG_RUN, 1)) / np.maximum(shares, 1)
 
 
 @helper

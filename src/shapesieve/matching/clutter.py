@@ -60,6 +60,7 @@ def clutter(
         return 0.0
     if shape.line_art:  # anywhere but on a drawing, what shows through a wire shape says nothing
         fit.drawn, fit.paper = _on_paper(scene.pixels, window, 2 * fit.slope, space.greys)
+        fit.crossing = 0.0
         if not fit.drawn:
             return 0.0
     gradient_edges(
@@ -85,6 +86,7 @@ def clutter(
     crossing = inside - enclosed
     if shape.line_art:
         # Where lines cross it and are as dense all around, a few of them make any symbol.
+        fit.crossing = crossing / length
         hatching = max(0.0, min(expected, foreign) - _HATCHED * length)
         return (enclosed + _CROSSING_SHARE / 2 * crossing + hatching) / length
     excess = max(0.0, enclosed - expected) + _CROSSING_SHARE * max(0.0, crossing - expected)

@@ -30,7 +30,7 @@ FIT = np.dtype(
     # Where it is scored, and what was measured there.
     + [("octave", "i8"), ("outline", "i8")]
     + [(name, "f8") for name in ("score", "evidence", "slope", "blur", "exact", "false_alarms")]
-    + [("clutter", "f8"), ("tolerance", "f8"), ("drawn", "i8"), ("paper", "f8")]
+    + [("clutter", "f8"), ("tolerance", "f8"), ("drawn", "i8"), ("paper", "f8"), ("crossing", "f8")]
     # The competition: the closest other label or -1, and the next fit in its square of the grid.
     + [("kept", "i8"), ("challenged", "i8"), ("runner_up", "i8"), ("margin", "f8"), ("next", "i8")]
 )

@@ -33,7 +33,7 @@ PLAUSIBILITY_SPACE = np.dtype([(name, "f4", _ROW) for name in ("x", "y", "missin
 _BESIDE_PX = 0.6
 _INK_PER_SLOPE = 0.6
 _GAPS_IN_A_SYMBOL = 0.06  # more of a drawn outline than this on bare paper is an absent stroke
-_ABSENT_STROKE_WEIGHT = 8.0
+_ABSENT_STROKE_WEIGHT, _RUNNING_ON_WEIGHT = 8.0, 2.5
 _LINE_ART_TOLERANCE = 0.5
 _HOLLOW = 0.5  # losing this much more of the inside than of the rim counts as clutter itself
 
@@ -72,6 +72,8 @@ def weigh_missing(scene: Scene, space: Record, fit: Record) -> None:
         )
         allowed = _GAPS_IN_A_SYMBOL * min(max(5 * fit.score - 3.4, 0.0), 1.0)
         fit.clutter += _ABSENT_STROKE_WEIGHT * max(0.0, gaps - allowed)
+        # A symbol that is cut short, with strokes running on from it, is part of another.
+        fit.clutter += _RUNNING_ON_WEIGHT * fit.crossing * total(absent) / total(inner + rim)
         fit.tolerance *= _LINE_ART_TOLERANCE
         return
     rim_share = (total(rim_seen) + 1) / (total(rim) + 1)

@@ -40,6 +40,7 @@ from shapesieve.workers import Workers
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
 _WHOLE, _TRUSTED = 0.95, 0.9
 _SAMPLING_ERROR = 0.06
+_DOUBTFUL = 1e-4, 1e5  # false alarms
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
 _PROMISING, _SURPRISE = 0.85, 0.35
@@ -173,6 +174,8 @@ def _verify(
         if fit.score < min_score:
             continue
         fit.false_alarms = false_alarms(scene, sightings, fit, demands.area)
+        if fit.octave > 0 and _DOUBTFUL[0] < fit.false_alarms < _DOUBTFUL[1]:
+            _look_closer(scene, work, sightings, fit, demands.area)
         if fit.false_alarms <= demands.false_alarms:
             enter(grid, fits, count)
             count += 1
@@ -262,6 +265,19 @@ def _settle(scene: Scene, work: Record, fit: Record, octave: int, min_score: flo
         if moved < 0.4 or share < min_score - 0.1:
             break
     return share
+
+
+@inline
+def _look_closer(
+    scene: Scene, work: Record, sightings: np.ndarray, fit: Record, area: float
+) -> None:
+    """A true shape fits the finer octave too, where chance has far less room."""
+    octave, score, evidence = fit.octave, fit.score, fit.evidence
+    refine(scene, work, fit, octave - 1, 12, 1.0, 3)
+    measure(scene, sightings, fit, octave - 1)
+    fit.false_alarms = min(fit.false_alarms, 2 * false_alarms(scene, sightings, fit, area))
+    measure(scene, sightings, fit, octave)
+    fit.score, fit.evidence = score, evidence
 
 
 @inline

@@ -80,7 +80,7 @@ def pack(
             nearest,
         )
         for outline in outlines:
-            blocks.append(as_blocks(outline, prototype.anchor))
+            blocks.append(as_blocks(outline, prototype))
             maps.append(_nearness_map(outline, prototype))
             sharpness = float(outline.points["sharp"].mean())
             layout = block_count, len(blocks[-1]) - GROUPS, map_size, len(maps[-1]) // 2
@@ -91,19 +91,21 @@ def pack(
     return Library(shapes, np.array(rows, OUTLINE), np.concatenate(blocks), nearness)
 
 
-def as_blocks(outline: Outline, anchor: tuple[float, float]) -> np.ndarray:
+def as_blocks(outline: Outline, prototype: Prototype) -> np.ndarray:
     points = outline.points[:MAX_POINTS]
     slots = np.arange(math.ceil(len(points) / LANES) * LANES).reshape(-1, LANES)
-    trials = trials_of(points["run"], min(len(points), SCORED_BLOCKS * LANES))
     groups = _direction_groups(points)
+    trials = trials_of(
+        points["run"], groups, min(len(points), SCORED_BLOCKS * LANES), prototype.body.line_art
+    )
     samples = [np.flatnonzero(groups == group) for group in range(GROUPS)]
     live = np.vstack([slots < len(points), *(np.full(LANES, len(s) > 0) for s in samples)])
     slots = np.vstack([slots % len(points), *(np.resize(s, LANES) for s in samples)])
     blocks, filled = np.empty(len(slots), BLOCK), points[slots]
     for name in _COPIED:
         blocks[name] = filled[name]
-    blocks["x"] -= anchor[0]
-    blocks["y"] -= anchor[1]
+    blocks["x"] -= prototype.anchor[0]
+    blocks["y"] -= prototype.anchor[1]
     blocks["live"], blocks["trials"], blocks["group"] = live, trials[slots] * live, groups[slots]
     return blocks
 

@@ -28,7 +28,7 @@ def symmetry_order(prototype: Prototype) -> int:
     pixels, octaves = build_pyramid(np.rint(grey).clip(0, 255), 1, 0.0)
     octaves["min_slope"] = 0.1 * outline.slope
     x, y = ((centre + 0.5) / outline.cell - 0.5 + PADDING for centre in prototype.anchor)
-    blocks = as_blocks(outline, prototype.anchor)[:-GROUPS]
+    blocks = as_blocks(outline, prototype)[:-GROUPS]
     return _order(pixels, octaves[0], blocks, x, y, 1 / outline.cell)
 
 
