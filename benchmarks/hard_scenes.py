@@ -50,7 +50,7 @@ def main():
         "--photographs", type=Path, help="a folder of JPEG files to paste parts into"
     )
     parser.add_argument("--scenes", type=int, default=30)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--peer", type=int, default=2, help="scenes on which to time linemod")
     args = parser.parse_args()
     print("| Kind | Found | False | Times linemod |\n|---|---|---|---|")
