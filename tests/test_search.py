@@ -27,10 +27,6 @@ from shapesieve.shapes.symmetry import symmetry_order
 from shapesieve.workers import Workers
 
 
-def features_of(hierarchy, bin_):
-    return hierarchy.features[bin_["first_feature"] :][: bin_["features"]]
-
-
 @pytest.mark.parametrize("polarity", ["same", "any"])
 @pytest.mark.parametrize("size", [(37, 50), (150, 1400)])
 def test_the_lattice_scan_passes_where_a_plain_count_does(rng, polarity, size):
@@ -43,7 +39,7 @@ def test_the_lattice_scan_passes_where_a_plain_count_does(rng, polarity, size):
         layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
         beyond = 2 * alone.scans[0].overhang
         ys, xs = np.mgrid[-beyond : height + beyond : 2, -beyond : width + beyond : 2]
-        counts = twins.count_features(layer[:, : width + 4], features_of(hierarchy, bin_), xs, ys)
+        counts = twins.count_features(layer[:, : width + 4], hierarchy.features_of(bin_), xs, ys)
         passed = np.count_nonzero(counts >= np.ceil(bin_["whole_count"] * 0.25 * 0.97))
         tallies = search(alone, spread, 0.25, False, Workers(1)).tallies
         assert tallies[FINEST - 1].tolist() == [counts.size, passed]
@@ -59,7 +55,7 @@ def test_a_detection_reports_the_plain_count_of_its_finest_bin():
         bin_ = hierarchy.bins[cell]
         origin, stride, _, height = spread.layers.item(bin_["layer"])
         layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
-        count = twins.count_features(layer, features_of(hierarchy, bin_), int(x), int(y))
+        count = twins.count_features(layer, hierarchy.features_of(bin_), int(x), int(y))
         assert share == pytest.approx(count / bin_["whole_count"])
 
 
@@ -70,7 +66,7 @@ def test_spreading_regions_are_disjoint_and_wider_than_their_bins():
     for bin_ in hierarchy.bins:
         pixels = [
             (plane, pixel)
-            for dx, dy, plane in features_of(hierarchy, bin_).tolist()
+            for dx, dy, plane in hierarchy.features_of(bin_).tolist()
             for pixel in twins.strip_pixels(dx, dy, plane, bin_["spread"])
         ]
         assert len(set(pixels)) == len(pixels) > 0

@@ -14,11 +14,12 @@ from shapesieve.errors import OptionError
 from shapesieve.images import ImageSource, load_grey
 from shapesieve.matching.model import Model
 from shapesieve.search.poses import PoseRange
-from shapesieve.shapes.prototype import Prototype
+from shapesieve.shapes.prototype import MIN_POINTS, Prototype
 from shapesieve.shapes.sources import expand_images
 from shapesieve.shapes.symmetry import symmetry_order
 
 MAX_PROTOTYPES = 150
+NO_ADVICE = "Nothing to change."
 
 Verdict = Literal["reliable", "ambiguous pose", "confusable", "weak"]
 
@@ -110,7 +111,7 @@ class _Comparison:
         self.symmetries = [symmetry_order(prototype) for prototype in prototypes]
         rung = max(0, round(2 * math.log2(cell)))
         own = [
-            o.points if len((o := p.outline(rung)).points) >= 8 else p.reference.points
+            o.points if len((o := p.outline(rung)).points) >= MIN_POINTS else p.reference.points
             for p in prototypes
         ]
         self.outlines = [np.column_stack([p["x"], p["y"]]).astype(float) / cell for p in own]
@@ -182,11 +183,9 @@ def _report(
         how = f"turned by {turn:.0f}°" if abs(turn) > 10 else "shifted"
         advice = f"It nearly fits itself when {how}. Keep what tells the poses apart in view."
     else:
-        verdict, advice = "reliable", "Nothing to change."
+        verdict, advice = "reliable", NO_ADVICE
     if margin is not None and margin < _SLOW_MARGIN:
-        advice = (
-            advice.removeprefix("Nothing to change.") + " Its search is slow here; set a region."
-        )
+        advice = advice.removeprefix(NO_ADVICE) + " Its search is slow here; set a region."
     placed = comparison.outlines[index] @ pose.matrix[:, :2].T + pose.matrix[:, 2]
     return ClassReport(
         label=comparison.labels[index],

@@ -44,6 +44,7 @@ def analyze(
     as_json
         Print one line of JSON for each class.
     """
+    from shapesieve.analysis.classes import NO_ADVICE
     from shapesieve.analysis.report import HEADINGS, STANDING, cells_of, conditions_text
 
     check_outputs([report] if report else [], input_files(shapes or [], model, options, images))
@@ -55,7 +56,7 @@ def analyze(
         return
     print(table([HEADINGS, *map(cells_of, analysis.classes)], left=(0, 1, 2, 7)))
     for entry in analysis.classes:
-        if entry.advice != "Nothing to change.":
+        if entry.advice != NO_ADVICE:
             print(printable(f"{entry.label}: {entry.advice}"))
     print(
         "", *(textwrap.fill(text, 90) for text in (conditions_text(analysis), STANDING)), sep="\n"

@@ -14,7 +14,7 @@ from shapesieve.geometry import X, Y, from_octave, to_octave
 from shapesieve.matching.evidence import pixel_copy
 from shapesieve.matching.fits import Points, Scene, explained, look_up
 from shapesieve.shapes.body import BODY, LEAVING_CELLS, SHELTERED
-from shapesieve.shapes.library import AROUND, CLOSE, LARGEST_MAPPED_RADIUS
+from shapesieve.shapes.library import AROUND, CLOSE
 from shapesieve.simd import bits, count_ones, load, lowest_one, splat, where
 
 _SIDE = 256
@@ -48,7 +48,7 @@ def clutter(
     """The length of unexplained edges on the body, as a share of the outline's."""
     shape, octave = scene.shapes[fit.shape], scene.octaves[fit.octave]
     reach = fit.radius / (1 << fit.octave) + _RING
-    if reach > min(_SIDE / 2 - 1, LARGEST_MAPPED_RADIUS) or shape.body_area == 0:
+    if reach > _SIDE / 2 - 1 or shape.body_area == 0:
         return 0.0
     x, y = to_octave(fit.pose[X], fit.octave), to_octave(fit.pose[Y], fit.octave)
     left, top, window = max(0, int(x - reach)), max(0, int(y - reach)), space.window[0]
@@ -67,15 +67,15 @@ def clutter(
         scene.pixels, window, space.edges, space.slopes, 0, _SIDE, 0, window.height, space.rows
     )
 
-    rows = (window.height >> _SQUARE) + 3
+    rows = min((window.height >> _SQUARE) + 3, _SQUARES + 2)
     for direction in range(4):
         space.outside[direction] = 0
-        for row in range(min(rows, _SQUARES + 2)):
+        for row in range(rows):
             space.stray[direction, row] = space.leaving[direction, row] = 0
     foreign, inside = _mark_strays(scene, space, fits, others, fit, left, top)
     if foreign == 0:
         return 0.0
-    enclosed = _enclosed(space, min(rows, _SQUARES + 2), shape.line_art)
+    enclosed = _enclosed(space, rows, shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
     body, length = shape.body_area * zoom * zoom, _PIXELS_PER_LENGTH * shape.length * zoom
     # A caption on one side does not make a shape's surroundings cluttered.

@@ -9,6 +9,7 @@ from shapesieve.edges.pyramid import build_pyramid
 from shapesieve.edges.spreading import LayerPlan, spread_edges
 from shapesieve.errors import ShapeError
 from shapesieve.images import ImageSource, load_grey, name_of
+from shapesieve.matching.finding import FLOORS
 from shapesieve.matching.matches import Match
 from shapesieve.matching.model import Model
 from shapesieve.search.poses import Range
@@ -56,7 +57,7 @@ def from_examples(
 def _best_match(model: Model, grey: np.ndarray) -> Match | None:
     height, width = grey.shape
     middle = width / 4, height / 4, width / 2, height / 2
-    loose = {"min_score": 0.3, "false_alarms": math.inf, "max_clutter": math.inf}
+    loose = {"min_score": FLOORS[-1], "false_alarms": math.inf, "max_clutter": math.inf}
     return min(model.find(grey, region=middle, **loose), key=lambda m: m.false_alarms, default=None)  # type: ignore[arg-type]
 
 

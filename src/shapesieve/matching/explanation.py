@@ -14,7 +14,6 @@ from shapesieve.matching.engine import Engine
 from shapesieve.matching.finding import FLOORS, Finding, Query, find
 from shapesieve.matching.matches import Match, Matches
 from shapesieve.matching.rates import Calibration
-from shapesieve.matching.region import parse_region
 from shapesieve.search.poses import SCALE_LIMITS, PoseRange
 
 Stage = Literal["range", "search", "score", "chance", "colour", "competition", "clutter", "none"]
@@ -65,7 +64,7 @@ class Inquiry:
                 ):
                     return Explanation(match, "none", "it was found")
         loose = find(self.engine, self.calibration, self.picture, self._loosened(), prune=False)
-        best = self._best_rejected(self.engine, loose, found)
+        best = self._best_rejected(loose, found)
         outside = self._outside_the_range(found)
         if (
             outside
@@ -82,7 +81,10 @@ class Inquiry:
             )
         candidate = loose.matches(self.engine, np.array([best]))[0]
         winners = strict.matches(self.engine, np.flatnonzero(strict.fits["kept"]))
-        return Explanation(candidate, *self._rule_broken(candidate, loose.fits[best], winners))
+        # The area that the user searches counts, not the loosened region.
+        chance = candidate.false_alarms * strict.area / loose.area
+        rule = self._rule_broken(candidate, loose.fits[best], winners, chance)
+        return Explanation(candidate, *rule)
 
     def _asked_about(self, match: Match) -> bool:
         return self.label in (None, match.label)
@@ -95,10 +97,10 @@ class Inquiry:
         box = self.at[0] - reach, self.at[1] - reach, 2 * reach, 2 * reach
         return replace(query, false_alarms=math.inf, region=box)
 
-    def _best_rejected(self, engine: Engine, finding: Finding, found: Matches) -> int | None:
+    def _best_rejected(self, finding: Finding, found: Matches) -> int | None:
         """The best score; but what lies on a found match is the answer only if nothing else is."""
         shadowed = None
-        for index, match in enumerate(finding.matches(engine, np.arange(len(finding.fits)))):
+        for index, match in enumerate(finding.matches(self.engine, np.arange(len(finding.fits)))):
             covering = _covering(found, match)
             if self._asked_about(match) and match.label not in covering.label:
                 if not covering and (finding.fits["kept"][index] or self.label is not None):
@@ -109,7 +111,9 @@ class Inquiry:
                         break
         return shadowed
 
-    def _rule_broken(self, match: Match, fit: np.void, winners: Matches) -> tuple[Stage, str]:
+    def _rule_broken(
+        self, match: Match, fit: np.void, winners: Matches, chance: float
+    ) -> tuple[Stage, str]:
         query, shape = self.query, self.engine.library.shapes[fit["shape"]]
         least = max(query.floor * shape["usual_score"], query.min_score or 0)
         rivals = [rival for rival in _covering(winners, match) if rival.label != match.label]
@@ -123,8 +127,6 @@ class Inquiry:
                 f"it lost a competition: {rivals[0].label} explains the same edges better "
                 f"(scores {rivals[0].score:.2f} and {match.score:.2f})"
             )
-        # A search of the whole image, not of the loosened region, must be allowed for.
-        chance = match.false_alarms * self._area(query) / self._area(self._loosened())
         if chance > query.false_alarms:
             return "chance", (
                 f"it could be chance: {chance:.2g} such matches are expected among edges like "
@@ -141,14 +143,6 @@ class Inquiry:
             return "colour", "its colour or brightness differs by more than max_colour_difference"
         return "search", (
             "its edges were too faint or crowded for the bin tests; a lower min_score loosens them"
-        )
-
-    def _area(self, query: Query) -> float:
-        height, width = self.picture.grey.shape
-        return (
-            height * width
-            if query.region is None
-            else max(1, parse_region(query.region, height, width).area)
         )
 
     def _outside_the_range(self, found: Matches) -> Explanation | None:

@@ -54,5 +54,5 @@ def background_moments(hierarchy: Hierarchy, spread: SpreadEdges, chosen: np.nda
         layer: Background.of(spread, layer, hierarchy.layers[layer].spread)
         for layer in np.unique(bins["layer"]).tolist()
     }
-    own = (hierarchy.features[b["first_feature"] :][: b["features"]] for b in bins)
+    own = map(hierarchy.features_of, bins)
     return np.array([layers[n].moments(f) for n, f in zip(bins["layer"], own, strict=True)]).T

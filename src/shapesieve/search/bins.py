@@ -66,6 +66,9 @@ class Hierarchy(NamedTuple):
     scans: list[Scan]
     layers: list[LayerPlan]
 
+    def features_of(self, bin_: np.void) -> np.ndarray:
+        return self.features[bin_["first_feature"] :][: bin_["features"]]
+
 
 class Tables(NamedTuple):
     """An image's spread edges and a hierarchy, as the kernels take them."""

@@ -14,7 +14,7 @@ from shapesieve.edges.spreading import LayerPlan
 from shapesieve.search.bins import BIN, FINEST, FREE, MERGES, Hierarchy, Scan
 from shapesieve.search.learning import learn_tests
 from shapesieve.search.merging import edge_maps, nearest_pairs
-from shapesieve.search.poses import PoseGrid, check_cell_count, split
+from shapesieve.search.poses import PoseGrid, split
 from shapesieve.shapes.library import Library
 from shapesieve.workers import Workers
 
@@ -37,7 +37,6 @@ def rungs_for(grid: PoseGrid) -> set[int]:
 def build_hierarchy(
     grids: Sequence[PoseGrid], library: Library, lag: float, workers: Workers
 ) -> Hierarchy:
-    check_cell_count(sum(len(grid.cells) for grid in grids))
     coarse = np.concatenate([grid.cells for grid in grids])
     fine = [_children(grid) for grid in grids]
     cells = np.concatenate([coarse, *fine])
@@ -54,7 +53,6 @@ def build_hierarchy(
     finest["level"], finest["octave"] = FINEST, np.maximum(octaves - 1, 0)
     finest["width"] = np.where(octaves > 0, 2, 1)
     features = learn_tests(bins, members, cells, library, lag, workers)
-    bins["whole_count"] *= library.shapes["usual_score"][cells["shape"]]
     tree = Hierarchy(bins, features, members, members[len(top) :], cells, [], [])
     roots = np.arange(len(top))
     for level in reversed(range(MERGES)):
@@ -81,8 +79,6 @@ def _merge(
     parents["first_member"] = np.cumsum(parents["members"]) - parents["members"]
     parents["children"], parents["first_child"] = 2, len(tree.children) + 2 * np.arange(len(pairs))
     features = learn_tests(parents, members, tree.cells, library, lag, workers)
-    usual = library.shapes["usual_score"][tree.cells["shape"][members]]
-    parents["whole_count"] *= np.minimum.reduceat(usual, parents["first_member"])
     parents["first_member"] += len(tree.members)
     parents["first_feature"] += len(tree.features)
     useful = (parents["shared"] >= _LEAST_SHARED) & (parents["features"] >= _FEATURES // 2)

@@ -78,6 +78,7 @@ def learn_tests(
     """Fill in the bins' tests, and return their features.
 
     On entry a bin's `features` is how many it may have. A merged bin keeps the spread that it has.
+    The bins' ranges of `members` follow one another.
     """
     ends = np.cumsum(bins["features"], dtype=np.int64)
     bins["first_feature"] = ends - bins["features"]
@@ -95,6 +96,8 @@ def learn_tests(
         )
 
     workers.map(learn, range(0, len(bins), _BINS_PER_TASK))
+    usual_scores = library.shapes["usual_score"][cells["shape"][members]]
+    bins["whole_count"] *= np.minimum.reduceat(usual_scores, bins["first_member"])
     return features
 
 

@@ -103,6 +103,11 @@ def _shrink(values: np.ndarray, cell: float, phase: float, zero_outside: bool) -
     return np.ascontiguousarray(values, np.float32)
 
 
+def frame_of(picture: np.ndarray) -> np.ndarray:
+    """The first and last rows and columns, flattened."""
+    return np.concatenate([picture[[0, -1]], picture[:, [0, -1]].T], axis=None)
+
+
 def all_around(flags: np.ndarray) -> np.ndarray:
     """True where a pixel and its eight neighbours are."""
     result = flags.copy()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.shapes.appearance import PADDING, Appearance, all_around
+from shapesieve.shapes.appearance import PADDING, Appearance, all_around, frame_of
 from shapesieve.shapes.tracing import Outline
 
 BODY, SHELTERED = 1 << 16, 1 << 17
@@ -40,9 +40,10 @@ class Body(NamedTuple):
 
 def body_of(appearance: Appearance, outline: Outline) -> Body:
     grey, known, _ = appearance.reduced(outline.cell)
-    frame = np.concatenate([grey[[0, -1]], grey[:, [0, -1]].T], axis=None)
     hull = _hull(outline, grey.shape) & known
-    material = hull & (np.abs(grey - np.median(frame)) > _CONTRAST_PER_SLOPE * outline.slope)
+    material = hull & (
+        np.abs(grey - np.median(frame_of(grey))) > _CONTRAST_PER_SLOPE * outline.slope
+    )
     thickness = 2 * np.count_nonzero(material) / len(outline.points)
     thin = thickness < _THICKEST_LINE_PX and material.sum() < _INKED_SHARE * hull.sum()
     rim = int(min(_RIM_CELLS, 1 + max(grey.shape) / 24))

@@ -40,7 +40,7 @@ MAX_POINTS = 2048
 CLOSE, AROUND = 0, 8
 """Where the edge types start in a cell of a nearness map, for its two distances."""
 _DISTANCES = 1.25, 2.6
-LARGEST_MAPPED_RADIUS = 260
+_LARGEST_MAPPED_RADIUS = 260
 
 
 class Library(NamedTuple):
@@ -119,7 +119,7 @@ def _direction_groups(points: np.ndarray) -> np.ndarray:
 
 def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
     half = math.ceil(prototype.radius / outline.cell) + 8
-    if half > LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
+    if half > _LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
         return np.zeros((1, 1), np.int32)
     x, y = (centre + np.arange(-half, half + 1) * outline.cell for centre in prototype.anchor)
     cells = prototype.body.sample(x, y)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from shapesieve.errors import ShapeError
-from shapesieve.shapes.appearance import Appearance, appearances
+from shapesieve.shapes.appearance import Appearance, appearances, frame_of
 from shapesieve.shapes.body import BODY, Body, body_of
 from shapesieve.shapes.template import Template
 from shapesieve.shapes.tracing import Outline, trace
@@ -128,9 +128,11 @@ def prototypes_of(template: Template, free: bool) -> list[Prototype]:
     cut_out, picture = (a and Prototype(template, a, free) for a in appearances(template))
     if cut_out is None and picture and (mask := template.mask) is not None and mask.any():
         # A mask drawn tightly around a part leaves few edges, and is itself the outline.
-        frame = np.concatenate([mask[[0, -1]], mask[:, [0, -1]].T], axis=None)
         tight = Prototype(template, Appearance(template.grey, None, mask.astype(np.uint8)), free)
-        if frame.mean() < 0.5 and picture.reference.length < _TIGHT_SHARE * tight.reference.length:
+        if (
+            frame_of(mask).mean() < 0.5
+            and picture.reference.length < _TIGHT_SHARE * tight.reference.length
+        ):
             cut_out = tight
     if cut_out and picture and picture.reference.length < _INNER_SHARE * cut_out.reference.length:
         picture = None
