@@ -15,6 +15,7 @@ from shapesieve.errors import (
 if TYPE_CHECKING:
     from shapesieve import bounds
     from shapesieve.analysis.classes import analyze
+    from shapesieve.analysis.inspection import edge_maps, load_image, model_edges, survivors
     from shapesieve.analysis.report import write_report
     from shapesieve.drawing import draw
     from shapesieve.matching.examples import from_examples
@@ -34,6 +35,10 @@ _HOMES = {
     "Shape": "shapes.template",
     "Explanation": "matching.explanation",
     "analyze": "analysis.classes",
+    "edge_maps": "analysis.inspection",
+    "load_image": "analysis.inspection",
+    "model_edges": "analysis.inspection",
+    "survivors": "analysis.inspection",
     "write_report": "analysis.report",
     "draw": "drawing",
     "from_drawing": "shapes.cad",
@@ -57,10 +62,14 @@ __all__ = [
     "analyze",
     "bounds",
     "draw",
+    "edge_maps",
     "from_drawing",
     "from_examples",
     "from_font",
     "from_polygon",
+    "load_image",
+    "model_edges",
+    "survivors",
     "write_report",
 ]
 

@@ -1,0 +1,98 @@
+"""What the matcher sees: decoded pixels, a model's edges, an image's edges, and the survivors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.edges.spreading import find_edges
+from shapesieve.images import ImageSource, load_grey, load_picture
+from shapesieve.matching.finding import Query
+from shapesieve.matching.model import Model
+from shapesieve.matching.region import RegionSource, parse_region
+from shapesieve.search.bins import FINEST
+from shapesieve.search.describe import LEVEL_NAMES
+from shapesieve.search.walk import search
+from shapesieve.workers import Workers
+
+
+class TemplateEdges(NamedTuple):
+    label: str
+    picture: np.ndarray
+    """The template as 8-bit grey and opacity, (height, width, 2). Ignored pixels are clear."""
+    points: np.ndarray
+    """Rows of (x, y) in template pixels. A match's `matrix` lays them on its image."""
+    origin: tuple[float, float]
+
+
+class EdgeMap(NamedTuple):
+    step: int
+    """How many image pixels one of its pixels covers along each side."""
+    types: np.ndarray
+    """A byte for each pixel. Bit `t` is an edge that gets brighter `t * 45°` from x towards y."""
+
+
+def load_image(image: ImageSource, *, colour: bool = False) -> np.ndarray:
+    """An image as the upright 8-bit grey that a search runs on. Decode once to search often.
+
+    With `colour`, the array keeps the image's colour and transparency as channels, so that it
+    serves for `max_colour_difference` or as a template.
+    """
+    if not colour:
+        return load_grey(image)
+    picture = load_picture(image, colour=True)
+    pixels = picture.grey if picture.colour is None else picture.colour
+    return pixels if picture.alpha is None else np.dstack([pixels, picture.alpha])
+
+
+def model_edges(model: Model) -> list[TemplateEdges]:
+    """The outline that a model keeps of each template. A cut-out may have two."""
+    kept = []
+    for prototype in model._engine.prototypes:
+        template, points = prototype.template, prototype.reference.points
+        opacity = np.full_like(template.grey, 255) if template.alpha is None else template.alpha
+        if template.mask is not None:
+            opacity = opacity * template.mask
+        picture, places = np.dstack([template.grey, opacity]), [points["x"], points["y"]]
+        kept.append(TemplateEdges(template.label, picture, np.transpose(places), template.origin))
+    return kept
+
+
+def edge_maps(model: Model, image: ImageSource) -> list[EdgeMap]:
+    """An image's edges as this model finds them, from full size to the coarsest that it uses."""
+    engine, maps = model._engine, []
+    pyramid = engine.pyramid(load_grey(image))
+    for index, (height, width) in enumerate(pyramid.octaves[["height", "width"]].tolist()):
+        edges, origin, stride = find_edges(
+            pyramid, index, engine.operator, Workers(), engine.kept_slope
+        )
+        rows = edges[origin : origin + height * stride].reshape(height, stride)
+        maps.append(EdgeMap(1 << index, rows[:, :width]))
+    return maps
+
+
+def survivors(
+    model: Model,
+    image: ImageSource,
+    *,
+    min_score: float | None = None,
+    region: RegionSource | None = None,
+) -> dict[str, np.ndarray]:
+    """Where the `"coarse"` and the `"finest"` bin tests pass, as rows of (x, y).
+
+    A place is that of the outline's centroid, and is listed once for each bin that passes there.
+    Merged bins are tested only where that saves time, so `Matches.levels` just counts theirs.
+    """
+    engine, grey, floor = model._engine, load_grey(image), Query(min_score).floor
+    window = np.s_[0:, 0:]
+    if region is not None:
+        window = parse_region(region, *grey.shape).surroundings(engine.reach, 1 << engine.depth)
+    spread = engine.spread(engine.pyramid(grey[window]), Workers())
+    # With finest tests that pass everything, the walk reports what the coarse ones let through.
+    lenient = engine.hierarchy.bins.copy()
+    lenient["whole_count"][lenient["level"] == FINEST] = 0
+    places = {}
+    for name, bins in zip(LEVEL_NAMES[-2:], (lenient, engine.hierarchy.bins), strict=True):
+        found = search(engine.hierarchy._replace(bins=bins), spread, floor, False, Workers())
+        x, y = found.detections["x"] + window[1].start, found.detections["y"] + window[0].start
+        places[name] = np.column_stack([x, y])
+    return places
