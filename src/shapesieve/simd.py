@@ -297,3 +297,14 @@ def gather_words(_typing: Any, array: Any, start: Any, offsets: Any) -> Any:
         return words
 
     return offsets(array, types.int64, offsets), lower
+
+
+@intrinsic
+def multiply_add(_typing: Any, a: Any, b: Any, addend: Any) -> Any:
+    """`a * b + addend` on float lanes, in one instruction where the processor has it."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        operands = _as_vectors(context, builder, signature.args, args, addend)
+        return _call(builder, f"llvm.fmuladd.{_suffix(addend)}", addend.llvm, *operands)
+
+    return addend(a, b, addend), lower

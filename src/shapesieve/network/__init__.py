@@ -1,0 +1,1 @@
+"""Learned weights on edge maps: layers of weighted sums, and the descent that fits them."""
