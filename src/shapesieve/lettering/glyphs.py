@@ -1,0 +1,94 @@
+"""Typefaces as pictures of their characters, from font files or from samples."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+HEIGHT = 40
+"""The height of a capital in a glyph's picture."""
+
+
+class Glyph(NamedTuple):
+    ink: Image.Image
+    left: float
+    top: float
+    """Where the picture's corner lies, from the pen's position on the top of the capitals."""
+    advance: float
+
+
+class Typeface(NamedTuple):
+    glyph: Callable[[str], Glyph]
+    width: float
+    """Of the ink of a typical character."""
+
+
+def typeface_of(glyphs: Mapping[str, Glyph]) -> Typeface:
+    tall = [g.ink.width for g in glyphs.values() if g.ink.height > 0.6 * HEIGHT]
+    return Typeface(glyphs.__getitem__, float(np.median(tall)) if tall else 0.6 * HEIGHT)
+
+
+def font_glyphs(font: ImageFont.FreeTypeFont, alphabet: str) -> dict[str, Glyph]:
+    """Scaled so that the alphabet's tall letters and digits are HEIGHT high."""
+    boxes = np.array(
+        [font.getbbox(c, anchor="ls") for c in alphabet if c.isalnum()]
+        or [font.getbbox(c, anchor="ls") for c in alphabet]
+    )
+    top, bottom = np.quantile(boxes[:, 1], 0.25), np.median(boxes[:, 3])
+    zoom = HEIGHT / max(bottom - top, 0.3 * font.size)
+    glyphs = {}
+    for character in alphabet:
+        left, upper, right, lower = font.getbbox(character, anchor="ls")
+        canvas = Image.new("L", (int(right - left) + 2, int(lower - upper) + 2))
+        ImageDraw.Draw(canvas).text((-left, -upper), character, 255, font, anchor="ls")
+        box = canvas.getbbox() or (0, 0, 1, 1)
+        ink = canvas.crop(box)
+        ink = ink.resize([max(1, round(side * zoom)) for side in ink.size], Image.Resampling.BOX)
+        corner = (left + box[0]) * zoom, (upper + box[1] - top) * zoom
+        glyphs[character] = Glyph(ink, *corner, font.getlength(character) * zoom)
+    return glyphs
+
+
+def evenly_spaced(ink: Image.Image, gap: float, cell: float = 0, top: float = 0) -> Glyph:
+    """A glyph with `gap` between it and its neighbours, in a cell at least `cell` wide."""
+    advance = max(ink.width, cell) + gap
+    return Glyph(ink, (advance - ink.width) / 2, top, advance)
+
+
+def sample_glyphs(pictures: Mapping[str, np.ndarray]) -> dict[str, Glyph]:
+    """Glyphs from a grey picture of each character, all at one scale and of either polarity."""
+    inks = {character: _ink_of(grey) for character, grey in pictures.items()}
+    boxes = {
+        c: ink.point(lambda v: v > 90).getbbox() or (0, 0, *ink.size) for c, ink in inks.items()
+    }
+    heights = {c: box[3] - box[1] for c, box in boxes.items()}
+    zoom = HEIGHT / np.quantile(
+        [h for c, h in heights.items() if c.isalnum()] or [*heights.values()], 0.7
+    )
+    cell = float(np.median([box[2] - box[0] for box in boxes.values()])) * zoom
+    glyphs = {}
+    for character, ink in inks.items():
+        ink = ink.crop(boxes[character])
+        ink = ink.resize([math.ceil(side * zoom) for side in ink.size], Image.Resampling.BICUBIC)
+        top = (HEIGHT - ink.height) * _usual_drop(character, ink.height)
+        glyphs[character] = evenly_spaced(ink, 0.16 * HEIGHT, 0.8 * cell, top)
+    return glyphs
+
+
+def _ink_of(grey: np.ndarray) -> Image.Image:
+    paper = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
+    darkest, lightest = np.quantile(grey, [0.01, 0.99])
+    ink = darkest if paper - darkest >= lightest - paper else lightest
+    share = (grey - paper) / (ink - paper or 1)
+    return Image.fromarray((255 * np.clip((share - 0.15) / 0.75, 0, 1)).astype(np.uint8))
+
+
+@functools.cache
+def _usual_drop(character: str, height: int) -> float:
+    """A crop does not show where on the line it sat: 0 is at the top and 1 on the baseline."""
+    if character in "'\"`^*°gjpqy" or height >= HEIGHT:
+        return 1.0 - (character not in "gjpqy") if height < 0.7 * HEIGHT else 0.0
+    return 0.5 if character in "-+=<>~·" else 1.0
