@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from shapesieve.errors import (
     ImageError,
+    LabelError,
     ModelFileError,
     OptionError,
     OutputError,
@@ -22,6 +23,11 @@ if TYPE_CHECKING:
     from shapesieve.matching.explanation import Explanation
     from shapesieve.matching.matches import Match, Matches
     from shapesieve.matching.model import Model
+    from shapesieve.readers.evaluation import Evaluation, evaluate
+    from shapesieve.readers.reader import Reader
+    from shapesieve.reading.labels import Label, load_labels
+    from shapesieve.reading.readings import Reading, Readings
+    from shapesieve.reading.verification import Verdict
     from shapesieve.shapes.cad import from_drawing
     from shapesieve.shapes.fonts import from_font
     from shapesieve.shapes.template import Shape
@@ -32,6 +38,14 @@ _HOMES = {
     "Match": "matching.matches",
     "Matches": "matching.matches",
     "Model": "matching.model",
+    "Reader": "readers.reader",
+    "Reading": "reading.readings",
+    "Readings": "reading.readings",
+    "Label": "reading.labels",
+    "load_labels": "reading.labels",
+    "Verdict": "reading.verification",
+    "Evaluation": "readers.evaluation",
+    "evaluate": "readers.evaluation",
     "Shape": "shapes.template",
     "Explanation": "matching.explanation",
     "analyze": "analysis.classes",
@@ -48,26 +62,35 @@ _HOMES = {
 }
 
 __all__ = [
+    "Evaluation",
     "Explanation",
     "ImageError",
+    "Label",
+    "LabelError",
     "Match",
     "Matches",
     "Model",
     "ModelFileError",
     "OptionError",
     "OutputError",
+    "Reader",
+    "Reading",
+    "Readings",
     "Shape",
     "ShapeError",
     "ShapesieveError",
+    "Verdict",
     "analyze",
     "bounds",
     "draw",
     "edge_maps",
+    "evaluate",
     "from_drawing",
     "from_examples",
     "from_font",
     "from_polygon",
     "load_image",
+    "load_labels",
     "model_edges",
     "survivors",
     "write_report",

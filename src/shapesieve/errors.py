@@ -18,7 +18,11 @@ class OptionError(ShapesieveError, ValueError):
 
 
 class ModelFileError(ShapesieveError):
-    """A model file is missing, damaged, foreign or from a newer release."""
+    """A model or reader file is missing, damaged, foreign or from a newer release."""
+
+
+class LabelError(ShapesieveError):
+    """A file of labels is missing, malformed or does not fit its images."""
 
 
 class OutputError(ShapesieveError):

@@ -2,12 +2,12 @@
 
 import io
 import math
+from collections.abc import Container
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
 from shapesieve.errors import OptionError, ShapeError
-from shapesieve.extras import optional_module
 from shapesieve.shapes.template import Shape
 from shapesieve.shapes.vectors import MARGIN
 from shapesieve.storage import FilePath
@@ -29,17 +29,29 @@ def from_font(
     """
     if not 6 <= size <= 1000:
         raise OptionError(f"size must be 6 to 1000 pixels, not {size!r}")
-    tables = optional_module("fontTools.ttLib", "fonttools", f"{path}: reading a font")
+    font, known = open_font(path, size * _FINE)
+    wanted = "".join(
+        character for character in dict.fromkeys(characters) if not character.isspace()
+    )
+    require_glyphs(path, known, wanted)
+    return {character: Shape(_glyph(font, character, light)) for character in wanted}
+
+
+def open_font(path: FilePath, size: float) -> tuple[ImageFont.FreeTypeFont, Container[int]]:
+    """A font at a size in pixels, and the code points that it has."""
+    from fontTools.ttLib import TTFont, TTLibError
+
     try:
         data = Path(path).read_bytes()
-        font = ImageFont.truetype(io.BytesIO(data), size * _FINE)
-        known = tables.TTFont(io.BytesIO(data), fontNumber=0).getBestCmap() or {}
-    except (OSError, tables.TTLibError) as error:
+        font = ImageFont.truetype(io.BytesIO(data), size)
+        return font, TTFont(io.BytesIO(data), fontNumber=0).getBestCmap() or {}
+    except (OSError, TTLibError) as error:
         raise ShapeError(f"{path}: cannot read the font ({error})") from error
-    wanted = [character for character in dict.fromkeys(characters) if not character.isspace()]
-    if missing := [character for character in wanted if ord(character) not in known]:
+
+
+def require_glyphs(path: FilePath, known: Container[int], characters: str) -> None:
+    if missing := [character for character in characters if ord(character) not in known]:
         raise ShapeError(f"{path}: the font has no glyph for {', '.join(map(repr, missing))}")
-    return {character: Shape(_glyph(font, character, light)) for character in wanted}
 
 
 def _glyph(font: ImageFont.FreeTypeFont, character: str, light: bool) -> Image.Image:

@@ -1,0 +1,114 @@
+"""Printed codes, displays and verification on seeded renderings, beside RapidOCR.
+
+python benchmarks/codes.py FONTS DATA [--lines N] [--no-peer] [--only NAME...]
+
+FONTS is the folder that tools/fetch-fonts fills, and DATA the shared data.
+"""
+
+import argparse
+import string
+import time
+from pathlib import Path
+
+import code_scenes as scenes
+import numpy as np
+from timing import side_by_side
+
+import shapesieve as ss
+
+CODE = string.digits + string.ascii_uppercase
+
+
+def font_lines(path, count, rng):
+    lengths = [44 if number % 10 == 0 else rng.integers(6, 17) for number in range(count)]
+    texts = [scenes.random_text(CODE, length, rng) for length in lengths]
+    return [(scenes.printed(text, path, rng), text) for text in texts]
+
+
+def report(name, reader, lines, peer, note=""):
+    read = [[reading.text for reading in reader.read(image, threads=1)] for image, _ in lines]
+    misses = [(text, seen) for seen, (_, text) in zip(read, lines, strict=True) if seen != [text]]
+    row = f"{name}: {1 - len(misses) / len(lines):.1%} of {len(lines)} lines"
+    if peer:
+        some = lines[:200]
+        right = np.mean(
+            ["".join(peer(image)).replace(" ", "") == text.replace(" ", "") for image, text in some]
+        )
+        times = [
+            side_by_side(
+                lambda i=image: reader.read(i, threads=1), lambda i=image: peer(i), seconds=0
+            )
+            for image, _ in lines[:20]
+        ]
+        ours, theirs = np.sum(times, axis=0) / len(times)
+        row += f"; RapidOCR {right:.1%} without spaces"
+        row += f"; {ours:.1f} ms, {theirs / ours:.1f} times faster"
+    print(row + note, misses[:8], sep="\n    ", flush=True)
+
+
+def verification(reader, lines, rng):
+    """Check each line against its own text, and against ten with one character changed."""
+    refused = passed = misplaced = 0
+    for image, text in lines:
+        refused += not reader.verify(image, text, threads=1)
+        for _ in range(10):
+            place = rng.choice([n for n, character in enumerate(text) if character != " "])
+            other = rng.choice([character for character in CODE if character != text[place]])
+            verdict = reader.verify(image, text[:place] + other + text[place + 1 :], threads=1)
+            passed += verdict.ok
+            misplaced += place not in [fault.index for fault in verdict.faults]
+    changed = 10 * len(lines)
+    print(
+        f"    verification: {changed - passed} of {changed} changes caught, "
+        f"{changed - misplaced} at their place; {refused} of {len(lines)} good lines refused"
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("fonts", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--lines", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--no-peer", action="store_true")
+    parser.add_argument("--only", nargs="+", default=["fonts", "verification", "digits7", "dots"])
+    options = parser.parse_args()
+    unseen, count, rng, peer = (
+        options.fonts / "unseen",
+        options.lines,
+        np.random.default_rng(options.seed),
+        None,
+    )
+    if not options.no_peer:
+        import rapidocr_peer
+
+        peer = rapidocr_peer.peer("line")
+    fonts = (
+        unseen / "OCRA.ttf",
+        unseen / "OCRB.otf",
+        options.data / "fonts/GL-Nummernschild-Mtl.ttf",
+    )
+    for path in fonts if "fonts" in options.only else ():
+        start = time.perf_counter()
+        reader = ss.Reader.from_fonts([path], CODE)
+        note, lines = (
+            f"; built in {time.perf_counter() - start:.0f} s",
+            font_lines(path, count, rng),
+        )
+        report(path.stem, reader, lines, peer, note)
+        if "verification" in options.only:
+            verification(reader, lines[:400], rng)
+    for name, tight in (
+        {"Seven-segment": False, "Meter crops": True}.items() if "digits7" in options.only else ()
+    ):
+        lines = [scenes.display(sorted(unseen.glob("DSEG*")), rng, tight) for _ in range(count)]
+        report(name, ss.Reader.builtin("digits7"), lines, peer)
+    if "dots" in options.only:
+        patterns = scenes.dot_patterns(unseen / "doto-latin-400-normal.woff", CODE)
+        texts = [scenes.random_text(CODE, rng.integers(6, 13), rng) for _ in range(count)]
+        lines = [(scenes.dotted(text, patterns, rng), text) for text in texts]
+        report("Dot matrix", ss.Reader.builtin("dot-matrix"), lines, peer)
+
+
+if __name__ == "__main__":
+    main()

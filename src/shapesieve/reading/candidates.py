@@ -1,0 +1,92 @@
+"""The lines worth reading in an image, best first, at the angles that were asked for."""
+
+import cmath
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from shapesieve.edges.pyramid import Pyramid, octave_view
+from shapesieve.reading.locator import locate, reading_pyramid
+from shapesieve.reading.rows import MAX_COLUMNS
+from shapesieve.reading.script import Script
+from shapesieve.reading.strips import CHARACTER_ROWS, UNKNOWN_STRETCH, Strip
+from shapesieve.workers import Workers
+
+_TURN_STEP = 24  # degrees; the locator allows 15 either way
+_MARGIN = 1.6
+
+
+class Candidate(NamedTuple):
+    """Points and vectors are x + iy."""
+
+    promise: float
+    start: complex
+    end: complex
+    up: complex
+    inverted: float
+    plate: float
+
+    def strip(self, inverted: bool) -> Strip:
+        start, end = np.array([[self.start, self.up], [self.end, self.up]]).view(float)
+        strip = Strip.between(start, end, UNKNOWN_STRETCH, _MARGIN, inverted)
+        return strip._replace(width=min(strip.width, MAX_COLUMNS))
+
+
+def turns_for(angle: tuple[float, float] | None) -> list[float]:
+    """The directions, in degrees counter-clockwise, at which to run the locator."""
+    low, high = angle or (0, 0)
+    span = min(360, high - low if high >= low else (high - low) % 360)
+    if span == 360:
+        return list(range(0, 360, 30))
+    count = max(1, math.ceil(span / _TURN_STEP))
+    return [low + span * (n + 0.5) / count for n in range(count)]
+
+
+def candidates(
+    script: Script, pyramid: Pyramid, turns: list[float], workers: Workers
+) -> list[Candidate]:
+    found = [candidate for turn in turns for candidate in _at_turn(script, pyramid, turn, workers)]
+    return sorted(found, key=lambda candidate: -candidate.promise)
+
+
+def _at_turn(
+    script: Script, pyramid: Pyramid, turn: float, workers: Workers
+) -> Iterator[Candidate]:
+    spin, shift = cmath.rect(1, -math.radians(turn)), 0j
+    if turn:
+        grey = octave_view(pyramid, 0)
+        paper = int(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
+        level = Image.fromarray(grey).rotate(
+            -turn, Image.Resampling.BILINEAR, True, fillcolor=paper
+        )
+        shift = (
+            complex(*grey.shape[::-1]) - (1 + 1j) - (complex(*level.size) - (1 + 1j)) * spin
+        ) / 2
+        pyramid = reading_pyramid(np.asarray(level))
+    for x, y, height, tilt, slant, text, plate, inverted, left, right, support in locate(
+        script.locator, pyramid, workers
+    ).tolist():
+        along = cmath.rect(1, tilt)
+        start, end = (
+            complex(x, y) + along * (reach - x) / along.real
+            for reach in (left - 0.3 * height, right + 0.3 * height)
+        )
+        promise = text * support / (support + 3) * (0.03 + plate if script.kind == "plate" else 1)
+        up = along * complex(slant, -1) * height
+        yield Candidate(
+            promise, start * spin + shift, end * spin + shift, up * spin, inverted, plate
+        )
+
+
+def whole_crop(width: int, height: int) -> Iterator[Candidate]:
+    """A crop may be one line that fills it, which leaves the locator no surroundings to go by."""
+    for share in 0.85, 0.55:
+        size, level = share * height, (height - 1) / 2
+        if size >= 0.3 * CHARACTER_ROWS:
+            inset = min(0.4 * width, size)
+            yield Candidate(
+                0, complex(inset, level), complex(width - inset, level), -1j * size, 0.5, 0.5
+            )

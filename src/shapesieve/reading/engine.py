@@ -1,0 +1,67 @@
+"""The way through for one image: locate, follow, lay out, interpret."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapesieve.errors import OptionError
+from shapesieve.matching.region import RegionSource, parse_region
+from shapesieve.reading.candidates import turns_for
+from shapesieve.reading.hierarchy import LEVELS
+from shapesieve.reading.layouts import Placed, read_lines, read_plates
+from shapesieve.reading.locator import reading_pyramid
+from shapesieve.reading.patterns import Pattern
+from shapesieve.reading.readings import Readings
+from shapesieve.reading.rows import Follower
+from shapesieve.reading.script import Script
+from shapesieve.reading.survey import Band, survey
+from shapesieve.workers import Workers
+
+_CONTEXT = 0.2  # of a region's shorter side, looked at around it
+
+
+def rows_in(
+    script: Script,
+    grey: np.ndarray,
+    region: RegionSource | None,
+    angle: Sequence[float] | float | None,
+    workers: Workers,
+    exhaustive: bool = False,
+) -> tuple[list[Placed], np.ndarray]:
+    """The rows of characters whose centres are in the region, and the hierarchy's tallies."""
+    turns, tallies = turns_for(_checked_angle(angle)), np.zeros((LEVELS, 2), np.int64)
+    part = None if region is None else parse_region(region, *grey.shape)
+    if part:
+        if not part.area:
+            return [], tallies
+        window = part.surroundings(
+            _CONTEXT * min(part.right - part.left, part.bottom - part.top), 1
+        )
+        grey = grey[window]
+    hierarchy = script.hierarchy.flattened() if exhaustive else script.hierarchy
+    rows = survey(Follower(script, hierarchy, reading_pyramid(grey), tallies), turns, workers)
+    if not part:
+        return rows, tallies
+    inside = []
+    for row, _ in rows:
+        row.strip.course[0, :2] += window[1].start, window[0].start
+        centres = row.frames()[0]
+        if (row := row.only(part.holds(centres.real, centres.imag))).evidence > 0.5:
+            inside.append((row, Band.of(row)))
+    return inside, tallies
+
+
+def readings_of(rows: Sequence[Placed], script: Script, pattern: Pattern | None) -> Readings:
+    return Readings((read_plates if script.kind == "plate" else read_lines)(rows, script, pattern))
+
+
+def _checked_angle(angle: Sequence[float] | float | None) -> tuple[float, float] | None:
+    if angle is None:
+        return None
+    try:
+        low, high = np.broadcast_to(np.asarray_chkfinite(angle, float), 2).tolist()
+    except (TypeError, ValueError):
+        raise OptionError(
+            f"angle must be degrees, as a number or (low, high), not {angle!r}"
+        ) from None
+    return low, high

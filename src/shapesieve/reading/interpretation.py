@@ -1,0 +1,83 @@
+"""From the detections of a plate or a line to a reading with a confidence."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapesieve.reading.patterns import Pattern
+from shapesieve.reading.readings import Alternative, Character, Reading
+from shapesieve.reading.rows import Row, chance
+from shapesieve.reading.script import Script
+from shapesieve.reading.sequences import Hypothesis, Slot, compete, slots_of
+from shapesieve.reading.strips import DAMAGED
+
+_ALTERNATIVES = 4
+_OFF_PATTERN = 0.02  # the chance that a text breaks its pattern
+_UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the model cannot see
+
+
+def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> Reading | None:
+    slots = slots_of(rows, script)
+    hypotheses = compete(slots, pattern, spaces=script.kind != "plate")
+    if not hypotheses:
+        return None
+    best, shares = hypotheses[0], _shares(hypotheses, script, pattern)
+    scale = (1 - _UNSEEN_FAULTS) ** len(best.taken)
+    others = [
+        Alternative(text, share * scale) for text, share in shares.items() if text != best.text
+    ]
+    characters = _characters(rows, slots, best, script)
+    corners = _outline(np.array([character.corners for character in characters]), len(rows) > 1)
+    return Reading(
+        best.text, shares[best.text] * scale, characters, corners, others[:_ALTERNATIVES]
+    )
+
+
+def _shares(
+    hypotheses: Sequence[Hypothesis], script: Script, pattern: Pattern | None
+) -> dict[str, float]:
+    """The chance of each text. Texts that differ only in twins share the first one's."""
+    shares: dict[str, float] = {}
+    spellings: dict[str, str] = {}
+    for cost, text, _ in hypotheses:
+        first = spellings.setdefault(
+            script.folded(script.readable(text)) if script.twins else text, text
+        )
+        shares[first] = shares.get(first, 0) + math.exp(-cost)
+        shares.setdefault(text, math.exp(-cost))
+    allowed = sum(shares[text] for text in spellings.values())
+    whole = max(allowed, allowed + _OFF_PATTERN * (1 - allowed) if pattern else 1, 1e-300)
+    return {text: share / whole for text, share in shares.items()}
+
+
+def _characters(
+    rows: Sequence[Row], slots: Sequence[Slot], best: Hypothesis, script: Script
+) -> list[Character]:
+    taken = list(best.taken)
+    centres, tops, rights = np.hstack([row.frames() for row in rows])[:, taken, None]
+    corners = (
+        (centres + tops * [1, 1, -1, -1] + rights * [-1, 1, 1, -1]).view(float).reshape(-1, 4, 2)
+    )
+    damage = chance(np.concatenate([row.found[:, DAMAGED] for row in rows])[taken]).tolist()
+    texts = [character for character in best.text if character in script.alphabet]
+    characters = []
+    for text, slot, box, harm in zip(texts, taken, corners, damage, strict=True):
+        score = sum(
+            math.exp(-cost)
+            for c, cost in slots[slot].choices
+            if c in (text, script.twins.get(text))
+        )
+        characters.append(Character(text, min(score, 1.0), box, harm))
+    return characters
+
+
+def _outline(boxes: np.ndarray, stacked: bool) -> np.ndarray:
+    if not stacked:
+        return np.array([boxes[0, 0], boxes[-1, 1], boxes[-1, 2], boxes[0, 3]])
+    axes = np.array(
+        [(boxes[:, 1] - boxes[:, 0]).mean(axis=0), (boxes[:, 3] - boxes[:, 0]).mean(axis=0)]
+    )
+    local = boxes.reshape(-1, 2) @ np.linalg.pinv(axes)
+    (left, top), (right, bottom) = local.min(axis=0), local.max(axis=0)
+    return np.array([[left, top], [right, top], [right, bottom], [left, bottom]]) @ axes

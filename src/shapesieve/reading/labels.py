@@ -1,0 +1,116 @@
+"""Pictures with their true text, from a CSV as a spreadsheet saves it."""
+
+import csv
+import io
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shapesieve.errors import LabelError
+from shapesieve.images import ImageSource
+from shapesieve.storage import FilePath
+
+_COLUMNS = {
+    "file": {"file", "filename", "file name", "file_name", "image", "path"},
+    "text": {"text", "label", "plate"},
+    "x": {"x", "left"},
+    "y": {"y", "top"},
+    "w": {"w", "width"},
+    "h": {"h", "height"},
+}
+_HEADER_WITHIN = 30  # lines
+
+
+class Label(NamedTuple):
+    """The text of one plate or line in an image."""
+
+    image: ImageSource
+    text: str
+    box: tuple[float, float, float, float] | None = None
+    """Its (x, y, w, h), if known."""
+
+
+Labels = FilePath | Sequence[Label]
+
+
+def load_labels(source: Labels) -> list[Label]:
+    if not isinstance(source, str | os.PathLike):
+        labels = [Label(*label) for label in source]
+        if not labels or not all(
+            isinstance(label.text, str) and label.text.strip() for label in labels
+        ):
+            raise LabelError("give at least one label, each with its text as a string")
+        return labels
+    path = Path(source)
+    try:
+        content = path.read_text("utf-8-sig")
+        labels = _parse(content, path)
+    except UnicodeDecodeError:
+        raise LabelError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from None
+    except (OSError, csv.Error) as error:
+        raise LabelError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+    if not labels:
+        raise LabelError(f"{path}: no rows follow the header")
+    return labels
+
+
+def _parse(content: str, path: Path) -> list[Label]:
+    for delimiter in ",;\t|":
+        rows = csv.reader(io.StringIO(content), delimiter=delimiter, skipinitialspace=True)
+        for header, _ in zip(rows, range(_HEADER_WITHIN), strict=False):
+            columns = _columns(header, path)
+            if {"file", "text"} <= columns.keys():
+                return [
+                    _label(row, header, columns, path, rows.line_num)
+                    for row in rows
+                    if any(cell.strip() for cell in row) and row != header
+                ]
+    raise LabelError(
+        f"{path}: no header row names the columns file and text (then perhaps x, y, w, h)"
+    )
+
+
+def _columns(header: Sequence[str], path: Path) -> dict[str, int]:
+    names = [cell.strip().casefold() for cell in header]
+    columns: dict[str, int] = {}
+    for name, spellings in _COLUMNS.items():
+        wanted = {name} if name in names else spellings
+        numbers = [number for number, own in enumerate(names) if own in wanted]
+        if len(numbers) > 1:
+            raise LabelError(f"{path}: several columns could hold {name}; keep one of them")
+        if numbers:
+            columns[name] = numbers[0]
+    return columns
+
+
+def _label(
+    row: Sequence[str], header: Sequence[str], columns: dict[str, int], path: Path, line: int
+) -> Label:
+    def fault(cause: str) -> LabelError:
+        return LabelError(f"{path}, line {line}: {cause}")
+
+    if any(cell.strip() for cell in row[len(header) :]):
+        raise fault("more cells than the header has; put a text that holds the separator in quotes")
+    cells = {name: row[number].strip() for name, number in columns.items() if number < len(row)}
+    file, text = cells.get("file"), " ".join(cells.get("text", "").split())
+    if not file or not text:
+        raise fault(f"the {'text' if file else 'file'} is empty")
+    if text.startswith('="') and text.endswith('"'):  # how a spreadsheet is told to keep zeros
+        text = text[2:-1]
+    image = path.parent / file.replace("\\", "/")
+    if not image.is_file():
+        raise fault(f"there is no file {image}")
+    sides = [cells.get(name, "") for name in "xywh"]
+    if not any(sides[:2]):
+        return Label(image, text)
+    try:
+        x, y, w, h = (float(side.replace(",", ".")) for side in sides)
+    except ValueError:
+        raise fault(f"x, y, w and h must all be numbers or all be empty, not {sides}") from None
+    if any(len(side.partition(",")[2]) == 3 for side in sides):
+        raise fault(f"a comma in {sides} may mark thousands or decimals; write plain numbers")
+    if not (math.isfinite(x + y + w + h) and w > 0 and h > 0):
+        raise fault(f"the box {sides} has no area")
+    return Label(image, text, (x, y, w, h))

@@ -1,0 +1,49 @@
+"""What a reader knows: its alphabet, its learned weights and how its text is laid out."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from shapesieve.lettering.glyphs import Glyph
+from shapesieve.network.layers import Weights
+from shapesieve.reading.hierarchy import Hierarchy
+
+Kind = Literal["plate", "digits7", "dot-matrix", "print"]
+
+MAX_CHARACTERS = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    kind: Kind
+    """Which renderings keep it from forgetting while it learns. Plates have their own layout."""
+    alphabet: str
+    weights: Weights
+    bins: np.ndarray
+    locator: Weights
+    faces: tuple[Mapping[str, Glyph], ...] = ()
+    """The glyphs that it was made from, if it came from fonts or samples."""
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy.of(self.weights[-1], self.bins)
+
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        """Many plates draw these alike, so only their neighbours or a pattern can decide."""
+        return {"O": "0", "0": "O", "I": "1", "1": "I"} if self.kind == "plate" else {}
+
+    def readable(self, text: str) -> str:
+        """The characters of a label that a reading would hold: no spaces, nor a plate's dashes."""
+        text = "".join(unicodedata.normalize("NFC", text).split())
+        if self.kind == "plate":
+            return "".join(c for c in text.upper() if c not in "-\N{EN DASH}.\N{MIDDLE DOT}")
+        return text
+
+    def folded(self, text: str) -> str:
+        """With twins made the same, for comparing."""
+        return "".join(min(c, self.twins.get(c, c)) for c in text)

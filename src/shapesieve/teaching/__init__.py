@@ -1,0 +1,1 @@
+"""Learn a reader's weights from renderings and from labelled photographs."""

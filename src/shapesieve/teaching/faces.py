@@ -1,0 +1,121 @@
+"""Teach a reader the glyphs of fonts, or of one sample picture for each character."""
+
+import dataclasses
+import functools
+import os
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from shapesieve.errors import OptionError, ShapeError
+from shapesieve.images import IMAGE_SUFFIXES, ImageSource, load_grey, name_of
+from shapesieve.lettering.glyphs import HEIGHT, Glyph, font_glyphs, sample_glyphs, typeface_of
+from shapesieve.lettering.strokes import ALPHABET
+from shapesieve.network.descent import Schedule
+from shapesieve.reading import reader_file
+from shapesieve.reading.script import MAX_CHARACTERS, Script
+from shapesieve.shapes.fonts import open_font, require_glyphs
+from shapesieve.storage import FilePath
+from shapesieve.teaching.fitting import Progress, fit_characters
+from shapesieve.teaching.stock import backdrops, close_ups, printed_label
+from shapesieve.teaching.strip_lessons import Example, StripLessons
+from shapesieve.workers import Workers
+
+Face = Mapping[str, Glyph]
+
+_SIZE = 160  # drawn larger, so that hinting does not bend the outline
+_LABELS, _STEPS, _RATE = 2000, 220, 1e-3
+_GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
+_PARTS = 10
+_USUAL_PUNCTUATION = "-./:"
+_FILE_NAMES = {"dot": ".", "dash": "-", "slash": "/", "colon": ":", "star": "*", "less": "<"}
+
+
+def font_faces(fonts: FilePath | Sequence[FilePath], alphabet: str | None) -> list[Face]:
+    paths = [fonts] if isinstance(fonts, str | os.PathLike) else list(fonts)
+    if not paths:
+        raise OptionError("give at least one font file")
+    opened = [open_font(path, _SIZE) for path in paths]
+    if alphabet is None:
+        usual = ALPHABET + _USUAL_PUNCTUATION
+        alphabet = "".join(c for c in usual if all(ord(c) in known for _, known in opened)) or usual
+    alphabet = _checked(alphabet)
+    faces: list[Face] = []
+    for path, (font, known) in zip(paths, opened, strict=True):
+        require_glyphs(path, known, alphabet)
+        faces.append(font_glyphs(font, alphabet))
+        if blank := [c for c, glyph in faces[-1].items() if glyph.ink.getbbox() is None]:
+            raise ShapeError(f"{path}: the font's glyph for {', '.join(map(repr, blank))} is blank")
+    return faces
+
+
+def sample_face(samples: Mapping[str, ImageSource] | FilePath) -> Face:
+    if isinstance(samples, str | os.PathLike):
+        if not Path(samples).is_dir():
+            raise ShapeError(f"{samples}: not a folder")
+        paths = [
+            p
+            for p in sorted(Path(samples).iterdir())
+            if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != "."
+        ]
+        samples = {_FILE_NAMES.get(path.stem.lower(), path.stem): path for path in paths}
+    pictures = {}
+    for name, source in samples.items():
+        character = unicodedata.normalize("NFC", str(name))
+        if len(character) != 1 or character.isspace():
+            raise ShapeError(
+                f"{name_of(source, 'a sample')}: its name must be one character, not {name!r}"
+            )
+        pictures[character] = load_grey(source)
+        if np.ptp(pictures[character]) < 8:
+            raise ShapeError(f"{name_of(source, f'the sample of {name!r}')}: the picture is blank")
+    _checked("".join(pictures))
+    face = sample_glyphs(pictures)
+    if odd := [c for c, glyph in face.items() if max(glyph.ink.size) > 4 * HEIGHT]:
+        raise ShapeError(
+            f"the sample of {odd[0]!r} is far larger than the others; give all at one scale"
+        )
+    return face
+
+
+def _checked(alphabet: str) -> str:
+    if not isinstance(alphabet, str):
+        raise OptionError(f"alphabet must be a string of characters, not {alphabet!r}")
+    alphabet = "".join(dict.fromkeys("".join(unicodedata.normalize("NFC", alphabet).split())))
+    if not 0 < len(alphabet) <= MAX_CHARACTERS:
+        raise OptionError(
+            f"an alphabet has 1 to {MAX_CHARACTERS:,} characters, not {len(alphabet):,}"
+        )
+    return alphabet
+
+
+def rendered(
+    faces: Sequence[Face], labels: int, workers: Workers, progress: Progress
+) -> list[Example]:
+    make = functools.partial(printed_label, list(map(typeface_of, faces)), "".join(faces[0]))
+    rng, done = np.random.default_rng(0), iter(range(1, _PARTS + 1))
+    surroundings = backdrops(8, rng)
+
+    def render(rng: np.random.Generator) -> list[Example]:
+        examples = close_ups(make, labels // _PARTS, surroundings, (13, 26), 0.7, rng)
+        progress("rendering", next(done), _PARTS)
+        return examples
+
+    return [example for part in workers.map(render, rng.spawn(_PARTS)) for example in part]
+
+
+def script_for(faces: Sequence[Face], workers: Workers, progress: Progress) -> Script:
+    base, alphabet = reader_file.builtin("print"), "".join(faces[0])
+    effort = max(1, len(alphabet) * len(faces) ** 0.5 / _GLYPHS_FOR_THOSE)
+    lessons = StripLessons(
+        alphabet, [(rendered(faces, int(_LABELS * effort), workers, progress), 1)]
+    )
+    schedule = Schedule(int(_STEPS * effort), _RATE)
+    weights, bins = fit_characters(
+        base.weights, base.alphabet, lessons, schedule, workers, progress
+    )
+    return dataclasses.replace(
+        base, alphabet=alphabet, weights=weights, bins=bins, faces=tuple(faces)
+    )

@@ -1,0 +1,189 @@
+"""Adapt a reader to labelled photographs, without forgetting what it knew."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from shapesieve.errors import LabelError, OptionError
+from shapesieve.images import load_grey, name_of
+from shapesieve.lettering.camera import expose
+from shapesieve.lettering.samples import text_height
+from shapesieve.network.descent import Schedule
+from shapesieve.reading.engine import readings_of, rows_in
+from shapesieve.reading.labels import Label
+from shapesieve.reading.script import MAX_CHARACTERS, Script
+from shapesieve.teaching.alignment import align, cut_out
+from shapesieve.teaching.faces import rendered
+from shapesieve.teaching.fitting import Progress, fit_characters
+from shapesieve.teaching.stock import Stock
+from shapesieve.teaching.strip_lessons import Example, StripLessons
+from shapesieve.workers import Workers
+
+_REHEARSALS = 2500  # renderings of what the base knows
+_RATE = 3e-4
+_STEPS = 120, 1500  # for few labels and for many, in each round
+_PHOTOGRAPHS_SHARE = 0.5
+_PLACED, _FOREIGN = 2.6, 4.8  # costs per character up to which a label is learned from
+_READS_WELL = 0.5  # a reader that gets this share of the labels right may doubt the others
+_SURE_OF_ANOTHER = 0.97
+
+
+class Doubt(NamedTuple):
+    """A label that looks wrong, or that could not be used."""
+
+    label: Label
+    read: str
+    """What the reader sees there instead."""
+    reason: str
+
+    def __str__(self) -> str:
+        return (
+            f"{name_of(self.label.image, 'an image')}: labelled {self.label.text!r}, {self.reason}"
+        )
+
+
+class _Study(NamedTuple):
+    examples: list[Example]
+    cost: float
+    read: str
+    confidence: float
+    right: bool
+
+
+def learn(
+    base: Script, labels: Sequence[Label], workers: Workers, progress: Progress
+) -> tuple[Script, list[Doubt]]:
+    """Align and fit. If some labels could not be placed, the better reader aligns them again."""
+    texts = [base.readable(label.text) for label in labels]
+    alphabet = "".join(dict.fromkeys(base.alphabet + "".join(texts)))
+    if len(alphabet) > MAX_CHARACTERS:
+        raise LabelError(
+            f"the labels hold more than the limit of {MAX_CHARACTERS:,} different characters"
+        )
+    studies = _study_all(base, labels, workers, progress)
+    fluent = np.mean([study.right for study in studies]) >= _READS_WELL
+    suspect = [
+        fluent and _contradicts(study, text, base)
+        for study, text in zip(studies, texts, strict=True)
+    ]
+    rehearsals, script = _rehearsals(base, workers, progress), base
+    for seed in range(1 if fluent else 3):
+        limit = _PLACED if fluent else _FOREIGN
+        used = [
+            bool(study.examples) and study.cost < limit and not wrong
+            for study, wrong in zip(studies, suspect, strict=True)
+        ]
+        examples = [
+            example
+            for study, use in zip(studies, used, strict=True)
+            if use
+            for example in study.examples
+        ]
+        if not examples:
+            raise LabelError(
+                "no label's text was found in its image; "
+                "check the labels and the base reader, or give boxes"
+            )
+        script = _fit(script, alphabet, examples, rehearsals, seed, workers, progress)
+        if not fluent:
+            studies = _study_all(script, labels, workers, progress)
+    doubts = []
+    for label, study, use in zip(
+        labels, _study_all(script, labels, workers, progress), used, strict=True
+    ):
+        if not study.right:
+            seen = f"but it reads {study.read!r}" if study.read else "but no text was found"
+            doubts.append(Doubt(label, study.read, seen + ("" if use else "; it was left out")))
+    faces = base.faces if alphabet == base.alphabet else ()
+    return dataclasses.replace(script, faces=faces), doubts
+
+
+def _contradicts(study: _Study, text: str, script: Script) -> bool:
+    """Whether the label's characters are out of order, or the reader is sure of other ones."""
+    seen, wanted = script.folded(script.readable(study.read)), script.folded(text)
+    swapped = seen != wanted and Counter(seen) == Counter(wanted)
+    known = set(text) <= set(script.alphabet)
+    return swapped or (known and not study.right and study.confidence > _SURE_OF_ANOTHER)
+
+
+def _study_all(
+    script: Script, labels: Sequence[Label], workers: Workers, progress: Progress
+) -> list[_Study]:
+    done = iter(range(1, len(labels) + 1))
+
+    def study(label: Label) -> _Study:
+        result = _study(script, label)
+        progress("aligning", next(done), len(labels))
+        return result
+
+    return workers.map(study, labels)
+
+
+def _study(script: Script, label: Label) -> _Study:
+    grey, words = load_grey(label.image), [script.readable(word) for word in label.text.split()]
+    text, spaced = "".join(words), [n == 0 for word in words for n in range(len(word))]
+    if not text:
+        raise LabelError(
+            f"{name_of(label.image)}: the label {label.text!r} holds no character to read"
+        )
+    try:
+        rows, _ = rows_in(script, grey, label.box, None, Workers(1))
+    except OptionError as error:
+        raise LabelError(f"{name_of(label.image)}: {error}") from error
+    alignment = align(text, spaced, rows, script)
+    if alignment is None:
+        return _Study([], np.inf, "", 0, False)
+    readings = readings_of([placed for placed in rows if placed[0] in alignment.rows], script, None)
+    read, confidence = (readings[0].text, readings[0].confidence) if readings else ("", 0)
+    examples = [cut_out(grey, marks) for marks in alignment.marks or []]
+    return _Study(
+        examples,
+        alignment.cost,
+        read,
+        confidence,
+        script.folded(script.readable(read)) == script.folded(text),
+    )
+
+
+def _rehearsals(base: Script, workers: Workers, progress: Progress) -> list[Example]:
+    if base.faces:
+        return rendered(base.faces, _REHEARSALS, workers, progress)
+    rng, examples, parts = np.random.default_rng(1), [], 10
+    stock = Stock(None, 20, rng)
+    for part in range(parts):
+        examples += stock.examples(base.kind, _REHEARSALS // parts, rng)
+        progress("rendering", part + 1, parts)
+    return examples
+
+
+def _fit(
+    script: Script,
+    alphabet: str,
+    examples: list[Example],
+    rehearsals: list[Example],
+    seed: int,
+    workers: Workers,
+    progress: Progress,
+) -> Script:
+    rng = np.random.default_rng(seed)
+    worse = [
+        example._replace(
+            grey=np.array(
+                expose(Image.fromarray(example.grey), text_height(example.marks), 0.6, rng)
+            )
+        )
+        for example in examples * max(1, min(10, 1500 // len(examples)))
+    ]
+    share = _PHOTOGRAPHS_SHARE * min(1, 0.3 + len(examples) / 50)
+    lessons = StripLessons(
+        alphabet, [(examples, share / 2), (worse, share / 2), (rehearsals, 1 - share)]
+    )
+    schedule = Schedule(int(np.clip(3 * len(examples), *_STEPS)), _RATE, seed)
+    weights, bins = fit_characters(
+        script.weights, script.alphabet, lessons, schedule, workers, progress
+    )
+    return dataclasses.replace(script, alphabet=alphabet, weights=weights, bins=bins)

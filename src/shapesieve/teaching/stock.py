@@ -1,0 +1,107 @@
+"""The renderings from which the built-in models learn."""
+
+import functools
+import string
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFont
+
+from shapesieve.lettering import dots, plates, printing, samples, segments, strokes
+from shapesieve.lettering.clutter import backdrop
+from shapesieve.lettering.glyphs import Typeface, font_glyphs, typeface_of
+from shapesieve.lettering.lines import Sample
+from shapesieve.lettering.printing import pick
+from shapesieve.teaching.scene_lessons import SceneLesson
+from shapesieve.teaching.strip_lessons import Example, examples_in
+
+PRINTABLE = string.digits + string.ascii_letters + string.punctuation
+
+_BARE_SHARE = 0.07
+
+
+def backdrops(count: int, rng: np.random.Generator) -> list[Image.Image]:
+    return [backdrop(480, rng) for _ in range(count)]
+
+
+def close_ups(
+    make: samples.SignMaker,
+    count: int,
+    surroundings: Sequence[Image.Image],
+    heights: tuple[float, float],
+    harm: float,
+    rng: np.random.Generator,
+) -> list[Example]:
+    examples = []
+    for chance in rng.random(count):
+        if chance < _BARE_SHARE:
+            examples += examples_in(samples.bare_clutter(surroundings, rng), rng)
+        else:
+            examples += examples_in(
+                samples.close_up(make(rng), surroundings, heights, harm, rng), rng
+            )
+    return examples
+
+
+def printed_label(faces: Sequence[Typeface], alphabet: str, rng: np.random.Generator) -> Sample:
+    rows = range(pick((1, 1, 2), rng))
+    texts = [printing.code(alphabet, int(rng.integers(3, 13)), rng) for _ in rows]
+    return printing.label(pick(faces, rng), texts, rng)
+
+
+class Stock:
+    """Typefaces and backdrops. Without a folder of fonts it has only the drawn letterforms."""
+
+    def __init__(self, fonts: Path | None, variety: int, rng: np.random.Generator) -> None:
+        self._fonts, self.backdrops = fonts, backdrops(variety, rng)
+        self._drawn = [strokes.drawn_typeface(rng) for _ in range(3 * variety)]
+        self._plate_fonts = self._faces("plate", strokes.ALPHABET)
+
+    def _faces(self, folder: str, alphabet: str) -> list[Typeface]:
+        paths = sorted(self._fonts.glob(f"{folder}/*")) if self._fonts else []
+        return [typeface_of(font_glyphs(ImageFont.truetype(path, 160), alphabet)) for path in paths]
+
+    @functools.cached_property
+    def _print_fonts(self) -> list[Typeface]:
+        if self._fonts:
+            return self._faces("plate", PRINTABLE) + 2 * self._faces("other", PRINTABLE)
+        return [typeface_of(font_glyphs(ImageFont.load_default(160), PRINTABLE))]  # type: ignore[arg-type]
+
+    def plate(self, rng: np.random.Generator) -> Sample:
+        if rng.random() < 0.04:
+            return samples.signwriting(self._print_fonts, rng)
+        faces = self._plate_fonts if self._plate_fonts and rng.random() < 0.45 else self._drawn
+        return plates.plate(pick(faces, rng), self._print_fonts, rng)
+
+    def print(self, rng: np.random.Generator) -> Sample:
+        kind = rng.random()
+        if kind < 0.25:
+            return segments.display(rng) if kind < 0.1 else dots.dotted_label(rng)
+        alphabet = PRINTABLE if kind < 0.6 else 2 * strokes.ALPHABET + "-./:<"
+        return printed_label(self._print_fonts, alphabet, rng)
+
+    def examples(self, kind: str, count: int, rng: np.random.Generator) -> list[Example]:
+        make, heights, harm = {
+            "plate": (self.plate, (10.5, 30), 1.0),
+            "print": (self.print, (13, 30), 0.7),
+            "digits7": (segments.display, (12, 30), 1.0),
+            "dot-matrix": (dots.dotted_label, (14, 30), 0.7),
+        }[kind]
+        return close_ups(make, count, self.backdrops, heights, harm, rng)
+
+    def scenes(self, count: int, rng: np.random.Generator) -> list[SceneLesson]:
+        def no_plate(rng: np.random.Generator) -> Sample:
+            sign = (
+                self.print(rng)
+                if rng.random() < 0.7
+                else samples.signwriting(self._print_fonts, rng)
+            )
+            for marks in sign.lines:
+                marks["belongs"] = False
+            return sign
+
+        signs = self.plate, self.plate, self.plate, no_plate, no_plate
+        return [
+            SceneLesson.of(samples.scene(signs, self.backdrops, 256, rng)) for _ in range(count)
+        ]
