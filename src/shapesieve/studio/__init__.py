@@ -1,0 +1,1 @@
+"""The studio: a page on this computer in which to teach shapes and text, and try them by eye."""

@@ -1,0 +1,71 @@
+// The folder's files: listing them, and adding those that are chosen, dropped or pasted.
+
+import { address, get, request } from "./api.js";
+import { byId } from "./dom.js";
+import { complain, tell } from "./messages.js";
+import { chooseReader } from "./reader.js";
+import { addShapeFile } from "./shapes.js";
+import { fileNamed, filesOf, set, state } from "./state.js";
+
+export async function refreshFolder() {
+  const folder = await get("folder");
+  if (JSON.stringify(folder) !== JSON.stringify(state.folder)) set({ folder });
+  if (!fileNamed(state.image)) set({ image: filesOf("image")[0]?.name ?? null });
+}
+
+async function upload(file) {
+  const limit = state.folder.upload_limit;
+  if (file.size > limit) {
+    throw new Error(`${file.name} is over ${limit / 1e6} MB. Copy it into the folder instead.`);
+  }
+  const response = await request(address("upload", { name: file.name }), {
+    method: "POST",
+    body: file,
+  });
+  return response.json();
+}
+
+function useAsItComes(file) {
+  if (file.kind === "image") set({ image: file.name });
+  else if (file.kind === "saved" || (file.kind === "font" && state.mode === "read")) {
+    chooseReader(file);
+  } else return addShapeFile(file);
+}
+
+async function addFiles(files, use = useAsItComes) {
+  const added = [];
+  if (files.length > 3) tell(`Adding ${files.length} files…`);
+  for (const file of files) await upload(file).then((stored) => added.push(stored), complain);
+  await refreshFolder();
+  for (const file of added) {
+    if (fileNamed(file.name)) await use(file);
+    else complain(new Error(`${file.name} was added, but the folder is too full to list it.`));
+  }
+}
+
+export function chooseFiles(use) {
+  const chooser = byId("chooser");
+  chooser.value = "";
+  chooser.onchange = () => addFiles([...chooser.files], use);
+  chooser.click();
+}
+
+export function startFiles() {
+  const mark = (dropping) => document.body.classList.toggle("dropping", dropping);
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    mark(true);
+  });
+  addEventListener("dragleave", (event) => event.relatedTarget || mark(false));
+  addEventListener("drop", (event) => {
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    mark(false);
+    addFiles([...event.dataTransfer.files]);
+  });
+  addEventListener("paste", ({ clipboardData }) => {
+    if (clipboardData.files.length) addFiles([...clipboardData.files]);
+  });
+  addEventListener("focus", refreshFolder);
+}

@@ -1,0 +1,49 @@
+"""Serve the studio on a loopback port."""
+
+import secrets
+import socket
+import threading
+from pathlib import Path
+
+import numpy as np
+import uvicorn
+
+import shapesieve as ss
+from shapesieve.studio.app import make_app
+from shapesieve.studio.folder import Folder
+
+
+class Studio:
+    """It listens from the moment it is made, so `url` may be opened before `run` is called."""
+
+    def __init__(self, folder: Path, port: int = 0) -> None:
+        token = secrets.token_hex(16)
+        config = uvicorn.Config(
+            make_app(Folder(folder), token),
+            lifespan="off",
+            ws="none",
+            log_level="warning",
+            timeout_graceful_shutdown=1,
+        )
+        self._server = uvicorn.Server(config)
+        try:
+            self._socket = socket.create_server(("127.0.0.1", port))
+        except (OSError, OverflowError) as error:
+            raise ss.OptionError(f"port {port} cannot be used ({error})") from error
+        # Otherwise each short answer waits 40 ms for the browser's acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{token}/"
+
+    def run(self) -> None:
+        threading.Thread(target=_load_kernels, daemon=True).start()
+        with self._socket:
+            self._server.run([self._socket])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+
+def _load_kernels() -> None:
+    """Compile or load them while the user is still choosing an image."""
+    square = np.pad(np.full((40, 40), 200, np.uint8), 10)
+    ss.Model.build(square, angle=0).find(square).outlines(square)
