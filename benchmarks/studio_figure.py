@@ -27,7 +27,9 @@ def teach(page):
     drag(page, (256, 67), (364, 175))
     enter(page, "Label", "gear")
     press(page, "Paint out")
-    drag(page, (280, 58), (315, 58), (350, 68), (371, 95), (373, 125))
+    drag(page, (262, 70), (285, 64), (315, 64), (345, 72), (363, 92), (367, 120))
+    drag(page, (300, 123), (312, 111))
+    press(page, "Done")
     press(page, "Teach polygon")
     for corner in *AROUND_BRACKET, AROUND_BRACKET[0]:
         click(page, corner)

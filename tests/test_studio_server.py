@@ -224,7 +224,7 @@ def test_the_offered_code_gives_the_same_matches(search, api, folder, capsys):
     words = subprocess.run(["sh", "-c", echo], capture_output=True, text=True, check=True).stdout
     assert main(words.split("\0")[:-1]) == 0
     (match,) = json.loads(capsys.readouterr().out)["matches"]
-    assert match.items() <= shown.items()
+    assert match == shown
     exec(code["python"], names := {})
     assert names["match"].to_dict() == match and len(capsys.readouterr().out.splitlines()) == 1
 

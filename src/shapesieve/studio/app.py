@@ -118,8 +118,8 @@ def _matching_routes(folder: Folder, matcher: Matcher, saver: Saver) -> APIRoute
         return _json(matcher.preview(source))
 
     @router.post("/find")
-    def find(matching: Matching, image: Text) -> Response:
-        return _json(matcher.find(matching, image))
+    def find(matching: Matching, image: Text, outlines: Flag = False) -> Response:
+        return _json(matcher.find(matching, image, outlines))
 
     @router.post("/explain")
     def explain(matching: Matching, image: Text, at: Annotated[Point, _IN_BODY]) -> Response:

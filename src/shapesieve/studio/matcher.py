@@ -37,17 +37,17 @@ class Matcher:
         """The model of every shape. A faulty one is an error."""
         return self._model(tuple((s, self._file(s)) for s in matching.shapes), matching.poses)
 
-    def find(self, matching: Matching, image: str) -> dict[str, Any]:
+    def find(self, matching: Matching, image: str, outlines: bool) -> dict[str, Any]:
         model, pixels = self._live_model(matching), self._scene(matching, image)
         start = time.perf_counter()
         matches = model.find(pixels, timeout=TIMEOUT_SECONDS, **matching.search.keywords())
         seconds = time.perf_counter() - start
         rows = [match.to_dict() for match in matches]
-        outlined = matches[: _DRAWN_POINTS // _FEWEST_OUTLINE_POINTS]
-        each = _DRAWN_POINTS // max(1, len(outlined))
-        for row, outline in zip(rows, outlined.outlines(pixels), strict=False):
-            points, seen = outline.points[:each], outline.seen[:each]
-            row["seen"], row["missing"] = flat(points[seen]), flat(points[~seen])
+        if outlines and (outlined := matches[: _DRAWN_POINTS // _FEWEST_OUTLINE_POINTS]):
+            each = _DRAWN_POINTS // len(outlined)
+            for row, outline in zip(rows, outlined.outlines(pixels), strict=False):
+                points, seen = outline.points[:each], outline.seen[:each]
+                row["seen"], row["missing"] = flat(points[seen]), flat(points[~seen])
         return {
             "items": rows,
             "seconds": seconds,

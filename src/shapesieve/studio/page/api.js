@@ -4,7 +4,7 @@ export const address = (path, query) => `api/${path}?${new URLSearchParams(query
 
 export async function request(url, options) {
   const response = await fetch(url, options).catch(() => {
-    throw new Error("The studio does not answer. Is `shapesieve studio` still running?");
+    throw new Error("The studio does not answer. Is it still running in the terminal?");
   });
   if (response.ok) return response;
   const unexplained =

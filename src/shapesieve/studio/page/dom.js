@@ -27,7 +27,7 @@ export function render(parent, ...children) {
 
 function reusable(node, child) {
   if (!child.tag) return node?.nodeType === Node.TEXT_NODE;
-  return node?.localName === child.tag && described.get(node).key === child.props.key;
+  return node?.localName === child.tag && described.get(node).props.key === child.props.key;
 }
 
 function create(parent, { tag }) {
@@ -41,8 +41,9 @@ function update(node, child) {
     if (node.data !== String(child)) node.data = child;
     return;
   }
-  const before = described.get(node) ?? {};
-  described.set(node, child.props);
+  if (described.get(node) === child) return;
+  const before = described.get(node)?.props ?? {};
+  described.set(node, child);
   render(node, child.children);
   for (const name of Object.keys({ ...before, ...child.props })) {
     const value = child.props[name];

@@ -45,6 +45,17 @@ function thumbnail({ name, stamp }) {
   );
 }
 
+const drawn = new WeakMap();
+
+/** Of a thousand thumbnails, one changes with each result. */
+function rememberedThumbnail(file) {
+  const inputs = [state.results.get(file.name), resultOf(file.name), file.name === state.image];
+  if (!drawn.get(file)?.inputs.every((input, index) => input === inputs[index])) {
+    drawn.set(file, { inputs, element: thumbnail(file) });
+  }
+  return drawn.get(file).element;
+}
+
 function drawImages() {
   const images = filesOf("image");
   render(
@@ -58,7 +69,7 @@ function drawImages() {
     h(
       "div.strip",
       null,
-      images.map(thumbnail),
+      images.map(rememberedThumbnail),
       state.folder.cut_short && note("The folder holds more. Start the studio in a smaller one."),
     ),
   );

@@ -22,16 +22,20 @@ function questionNow() {
 }
 
 function isAnswered({ name, stamp }) {
-  const answers = (other) => other?.question === state.question && other.stamp === stamp;
+  const answers = (other) =>
+    other?.question === state.question &&
+    other.stamp === stamp &&
+    (other.shown || name !== state.image);
   return answers(state.results.get(name)) || inFlight.some((j) => j.name === name && answers(j));
 }
 
 async function run({ name, stamp }) {
   const job = { name, stamp, question: state.question, mode: state.mode, start: performance.now() };
+  job.shown = name === state.image; // outlines are large, so only the image on show gets them
   const [path, body] = JSON.parse(job.question);
   const timer = setTimeout(advance, SLOW_MILLISECONDS + 10);
   inFlight.push(job);
-  const answer = await ask(path, { ...body, image: name });
+  const answer = await ask(path, { ...body, image: name, outlines: job.shown });
   inFlight = inFlight.filter((other) => other !== job);
   clearTimeout(timer);
   // While a slider moves, an answer that is slightly old is better than none.

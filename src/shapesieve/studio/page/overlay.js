@@ -47,7 +47,7 @@ function ring(pen, point, radius, name) {
 }
 
 /** `values` are x and y in turn, measured from `corner`. */
-function dots(pen, values, name, corner = [0, 0], smallest = 2) {
+function dots(pen, values, name, corner = [0, 0], smallest = view.zoom < 0.3 ? 1.25 : 2) {
   const side = Math.min(4, Math.max(smallest, 1.6 * view.zoom));
   const [left, top] = toScreen(corner).map((value) => value - side / 2);
   pen.fillStyle = colour(name);
@@ -84,6 +84,8 @@ function drawMatches(pen, matches) {
   // A taught shape matches itself, which would hide its edges.
   const itself = (match) => shape && distance(match.corners[0], cornersOf(shape.box)[0]) < 2;
   const shown = [...matches.entries()].filter(([, match]) => !itself(match));
+  const crowdOfOne = shown.length > 8 && matches.every(({ label }) => label === matches[0].label);
+  pen.globalAlpha = activeTool().where === "shape" ? 0.3 : 1;
   for (const [index, { corners, x, y, seen = [], missing = [] }] of shown) {
     const name = isChosen(index) ? "chosen" : "frame";
     outline(pen, corners, name, isChosen(index) ? 2 : 1);
@@ -96,10 +98,11 @@ function drawMatches(pen, matches) {
   for (const [index, match] of shown.sort(([a], [b]) => isChosen(b) - isChosen(a))) {
     const legible = distance(match.corners[0], match.corners[2]) * view.zoom > 45;
     if (isChosen(index) || (legible && index < MOST_TAGS)) {
-      const text = `${match.label} ${match.score.toFixed(2)}`;
+      const text = `${crowdOfOne ? "" : match.label} ${match.score.toFixed(2)}`.trim();
       tag(pen, match.corners, text, isChosen(index) ? "chosen" : "frame");
     }
   }
+  pen.globalAlpha = 1;
 }
 
 function drawReadings(pen) {
@@ -146,6 +149,7 @@ function drawShape(pen, shape) {
   for (const { points } of previewOf(shape)?.templates ?? []) dots(pen, points, "kept", shape.box);
   outline(pen, corners, "kept");
   tag(pen, corners, shape.label, "kept");
+  tagBoxes.push(boxAround(corners.map(toScreen)));
   pen.fillStyle = colour("chosen");
   for (const [x, y] of shape.polygon.length ? [] : corners.map(toScreen)) {
     pen.fillRect(x - 3.5, y - 3.5, 7, 7);

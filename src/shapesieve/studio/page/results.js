@@ -7,7 +7,7 @@ import { afterRender, byId, h, render } from "./dom.js";
 import { boxAround, centreOf, distance, holds } from "./geometry.js";
 import { stagesTab } from "./stages.js";
 import { filesOf, resultOf, set, state, watch } from "./state.js";
-import { reveal } from "./viewer.js";
+import { reveal, view } from "./viewer.js";
 
 const MOST_ROWS = 300;
 const milliseconds = (seconds) => `${fixed(1000 * seconds, seconds < 0.01 ? 1 : 0)} ms`;
@@ -149,7 +149,7 @@ function tabs() {
       ? { results: "Readings" }
       : { results: "Matches", stages: "Edges and levels", analysis: "Analysis" };
   const open = (tab) => {
-    set({ tab, level: null, edgeStep: tab === "stages" ? 1 : null });
+    set({ tab, level: null, edgeStep: tab === "stages" ? Math.ceil(1 / view.zoom) : null });
     if (tab === "analysis") analyze();
   };
   const tabButton = ([tab, name]) =>

@@ -39,7 +39,7 @@ function showButton({ name }) {
 }
 
 export function stagesTab(result) {
-  const steps = state.edgeMap?.steps ?? [state.edgeStep ?? 1];
+  const steps = state.edgeMap?.steps ?? [1];
   const sizes = steps.map((step) => [step, step === 1 ? "Full size" : `1/${step}`]);
   const choose = (edgeStep) => set({ edgeStep });
   const columns = [
@@ -63,7 +63,7 @@ export function stagesTab(result) {
         state.edgeMap?.step ?? state.edgeStep,
         choose,
       ),
-      note("The search starts on the smallest map, so a shape must be recognisable there."),
+      note("The search starts on a small map, and refines its survivors on the larger ones."),
       fault(state.edgeMap?.error),
     ),
   );

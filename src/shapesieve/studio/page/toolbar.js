@@ -7,7 +7,7 @@ import { chooseFiles } from "./files.js";
 import { centreOf } from "./geometry.js";
 import { editedShape, set, state, watch } from "./state.js";
 import { activeTool, isAvailable, TOOLS } from "./tools.js";
-import { awayFrom, fit, painter, view, zoomBy } from "./viewer.js";
+import { awayFrom, closeUp, fit, painter, view, zoomBy } from "./viewer.js";
 
 export const ZOOM_STEP = 1.5;
 
@@ -99,6 +99,7 @@ function drawHint() {
 export function startToolbar() {
   painter(drawToolbar);
   const tools = (s) => [s.mode, s.image, s.tool, s.question, editedShape()];
+  watch(tools, () => closeUp(activeTool().where === "shape"));
   watch(tools, drawToolbar);
   watch((s) => [...tools(s), s.level, s.edgeMap], drawHint);
   watch((s) => [...tools(s), s.picture, s.results.get(s.image), s.explanation], drawNotes);

@@ -3,7 +3,7 @@
 import { address, request } from "./api.js";
 import { byId } from "./dom.js";
 import { cornersOf, holds } from "./geometry.js";
-import { fileNamed, set, state, watch } from "./state.js";
+import { editedShape, fileNamed, set, state, watch } from "./state.js";
 
 const MAX_ZOOM = 40;
 const MAX_FITTED_ZOOM = 4;
@@ -25,9 +25,9 @@ export const toImage = ([x, y]) => [
 const middle = () => [stage.clientWidth / 2, stage.clientHeight / 2];
 const wholeImage = () => [0, 0, state.picture.width, state.picture.height];
 
-function zoomToFit([, , width, height]) {
+function zoomToFit([, , width, height], most = MAX_FITTED_ZOOM) {
   const room = [stage.clientWidth, stage.clientHeight].map((side) => side - 2 * PADDING);
-  return Math.min(room[0] / width, room[1] / height, MAX_FITTED_ZOOM);
+  return Math.min(room[0] / width, room[1] / height, most);
 }
 
 function moved(changes) {
@@ -70,10 +70,26 @@ export function reveal(image, box) {
   else if (!inView && !view.fitted) centreOn(box, Math.min(view.zoom, zoomToFit(box)));
 }
 
+let beforeCloseUp = null;
+
+/** Painting needs a large view of the shape. Leaving the shape brings the earlier view back. */
+export function closeUp(painting) {
+  const box = editedShape()?.box;
+  if (box && painting && !beforeCloseUp) {
+    beforeCloseUp = { ...view };
+    const zoom = 0.65 * zoomToFit(box, MAX_ZOOM / 2);
+    if (zoom > view.zoom) centreOn(box, zoom);
+  } else if (!box && beforeCloseUp) {
+    if (beforeCloseUp.fitted) fit();
+    else moved(beforeCloseUp);
+    beforeCloseUp = null;
+  }
+}
+
 /** The classes that put a note above or below a point, where it does not hide it. */
 export function awayFrom(point) {
   const [[x, y], [across, down]] = [toScreen(point), middle()];
-  return `${x < across ? "left" : "right"} ${y < down ? "low" : "high"}`;
+  return `${x < across ? "left" : "right"} ${y < 1.2 * down ? "low" : "high"}`;
 }
 
 /** A cleared context on which one unit is a CSS pixel. */
