@@ -1,6 +1,6 @@
 """What the matcher sees: decoded pixels, a model's edges, an image's edges, and the survivors."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from shapesieve.search.bins import FINEST
 from shapesieve.search.describe import LEVEL_NAMES
 from shapesieve.search.walk import search
 from shapesieve.workers import Workers
+
+if TYPE_CHECKING:
+    from shapesieve.readers.reader import Reader
 
 
 class TemplateEdges(NamedTuple):
@@ -96,3 +99,8 @@ def survivors(
         x, y = found.detections["x"] + window[1].start, found.detections["y"] + window[0].start
         places[name] = np.column_stack([x, y])
     return places
+
+
+def comparable_text(reader: "Reader", text: str) -> str:
+    """A text as `evaluate` compares it: without what this reader ignores or cannot tell apart."""
+    return reader._script.folded(reader._script.readable(text))

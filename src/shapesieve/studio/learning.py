@@ -4,7 +4,6 @@ import hashlib
 import logging
 import secrets
 import threading
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -97,22 +96,25 @@ class Learner:
         # An earlier lesson may have seen the images that are now left out, so it is no base.
         base = self._readers.reader(reading.model_copy(update={"learned": None}))
         left_out = images_to_leave_out(corrections)
-        labels = dict(zip(corrections, self._labels(corrections), strict=True))
-        tested = [label for own, label in labels.items() if own.image in left_out]
-        taught = [label for own, label in labels.items() if own.image not in left_out]
-        reader = ss.Reader.learn(taught, base=base, pattern=base.pattern, progress=report)
+        paths = {own.image: self._folder.file(own.image).path for own in corrections}
+        taught: list[ss.Label] = []
+        tested: list[ss.Label] = []
+        for own in corrections:
+            label = ss.Label(paths[own.image], own.text, own.box if own.drawn else None)
+            (tested if own.image in left_out else taught).append(label)
+        reader = ss.Reader.learn(taught, base, progress=report)
         before = after = None
         if tested:
-            report("measuring", 0, 0)
-            before, after = _accuracy(base, tested), _accuracy(reader, tested)
+            as_read = [label._replace(box=reading.scan.region) for label in tested]
+            before, after = (_accuracy(own, as_read, report) for own in (base, reader))
         if tested and use_left_out:
             taught += tested
-            reader = ss.Reader.learn(taught, base=base, pattern=base.pattern, progress=report)
+            reader = ss.Reader.learn(taught, base, progress=report)
         name = f"reader-{secrets.token_hex(6)}.sieve"
         # The page's pattern is applied when reading, so that it can be taken away again.
         own_pattern = self._readers.reader(Reading(reader=reading.reader)).pattern
         reader.with_pattern(own_pattern).save(self._folder.kept(name))
-        images = {str(label.image): own.image for own, label in labels.items()}
+        images = {str(path): image for image, path in paths.items()}
         return Lesson(
             file=f"{KEPT}/{name}",
             base=reading.reader,
@@ -121,24 +123,12 @@ class Learner:
             before=before,
             after=after,
             doubts=tuple(
-                Doubt(image=images[str(label.image)], text=label.text, read=read, reason=reason)
-                for label, read, reason in reader.doubts
+                Doubt(image=images[str(label.image)], text=label.text, reason=reason)
+                for label, _, reason in reader.doubts
             ),
         )
 
-    def _labels(self, corrections: list[Correction]) -> list["ss.Label"]:
-        """A reading's box is passed on only where it must tell several lines apart."""
-        lines = Counter(own.image for own in corrections)
-        return [
-            ss.Label(
-                self._folder.file(own.image).path,
-                own.text,
-                own.box if own.drawn or lines[own.image] > 1 else None,
-            )
-            for own in corrections
-        ]
 
-
-def _accuracy(reader: "ss.Reader", labels: list["ss.Label"]) -> Accuracy:
-    result = ss.evaluate(reader, labels)
+def _accuracy(reader: "ss.Reader", labels: list["ss.Label"], report: Progress) -> Accuracy:
+    result = ss.evaluate(reader, labels, use_boxes=True, progress=report)
     return Accuracy(strings=result.string_accuracy, characters=result.character_accuracy)

@@ -1,5 +1,6 @@
 """Make the reader that the page describes, and read images with it."""
 
+import string
 import time
 from typing import Any
 
@@ -34,6 +35,7 @@ class Readers:
             "items": [line.to_dict() for line in readings],
             "partial": readings.partial,
             "size": pixels.shape[1::-1],
+            "folding": _folding(reader),
         }
 
     def _with_pattern(self, choice: ReaderChoice, file: File | None, pattern: str) -> "ss.Reader":
@@ -55,3 +57,11 @@ class Readers:
             return ss.Reader.from_fonts([file.path], choice.alphabet or None, progress=report)
         finally:
             self.progress = {}
+
+
+def _folding(reader: "ss.Reader") -> dict[str, str]:
+    """The characters that count as another or as none, so that the page judges as `evaluate` does."""
+    typed = (
+        string.printable + reader.alphabet + reader.alphabet.lower() + "\N{EN DASH}\N{MIDDLE DOT}"
+    )
+    return {own: other for own in typed if (other := ss.comparable_text(reader, own)) != own}

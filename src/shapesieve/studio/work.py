@@ -131,7 +131,6 @@ class Accuracy(Record):
 class Doubt(Record):
     image: str
     text: str
-    read: str | None
     reason: str
 
 

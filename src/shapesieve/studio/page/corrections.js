@@ -8,10 +8,10 @@ import { set, state } from "./state.js";
 import { edit } from "./work.js";
 
 const SAME_LINE = 0.5;
-const unspaced = (text) => text.replace(/\s/g, "");
 
-function lineOf(reading, correction) {
-  const right = reading && correction && unspaced(reading.text) === unspaced(correction.text);
+function lineOf(reading, correction, folding) {
+  const fold = ({ text }) => [...text.normalize()].map((own) => folding[own] ?? own).join("");
+  const right = reading && correction && fold(reading) === fold(correction);
   const verdict = correction?.text ? (right ? "right" : "wrong") : "";
   return { reading, correction, verdict, corners: reading?.corners ?? cornersOf(correction.box) };
 }
@@ -19,11 +19,12 @@ function lineOf(reading, correction) {
 /** An image's readings, each with the correction that lies on it, then the other corrections. */
 export function linesOf(image) {
   const left = new Set(state.work.corrections.filter((own) => own.image === image));
-  const lines = (state.results.get(image)?.items ?? []).map((reading) => {
+  const { items = [], folding } = state.results.get(image) ?? {};
+  const lines = items.map((reading) => {
     const shared = ({ box }) => overlap(box, boxAround(reading.corners));
     const [closest] = [...left].sort((a, b) => shared(b) - shared(a));
     const found = closest && shared(closest) > SAME_LINE && left.delete(closest);
-    return lineOf(reading, found ? closest : null);
+    return lineOf(reading, found ? closest : null, folding);
   });
   const unread = [...left].map((correction) => lineOf(null, correction));
   return [...lines, ...unread].map((line, index) => ({ ...line, index }));

@@ -107,6 +107,8 @@ export function learningPanel() {
         state.useLeftOut,
         (useLeftOut) => set({ useLeftOut }),
       ),
+      work.reading.scan.angle &&
+        note("Only text within 15° of level is learned from and measured."),
       activity.stage && progress(activity),
       activity.learning
         ? button("Stop learning", stop)

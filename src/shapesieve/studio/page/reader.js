@@ -16,7 +16,12 @@ import { regionField } from "./settings.js";
 import { filesOf, state } from "./state.js";
 import { edit } from "./work.js";
 
-const BUILTIN = { plate: "Licence plates", digits7: "Seven-segment", "dot-matrix": "Dot matrix" };
+const BUILTIN = {
+  plate: "Licence plates",
+  print: "Printed text",
+  digits7: "Seven-segment",
+  "dot-matrix": "Dot matrix",
+};
 const FILE_KINDS = { font: "font", saved: "file" };
 
 const setReader = (choice) =>
@@ -54,9 +59,9 @@ export function readerPanel() {
     reader.kind === "font" &&
       field(
         "Alphabet",
-        "The characters that can occur",
+        "Each character that can occur, written out. Fewer make fewer mistakes",
         textInput(reader.alphabet, (alphabet) => setReader({ alphabet }), {
-          placeholder: "the default",
+          placeholder: "digits, capitals, -./:",
           class: "code",
         }),
       ),
