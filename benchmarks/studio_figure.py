@@ -33,7 +33,7 @@ def teach(page):
     press(page, "Teach polygon")
     for corner in *AROUND_BRACKET, AROUND_BRACKET[0]:
         click(page, corner)
-    page.get_by_role("button", name="Edit shape 1").wait_for()
+    page.get_by_role("button", name="Edit shape-1").wait_for()
     enter(page, "Label", "bracket")
     press(page, "Done")
 

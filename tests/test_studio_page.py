@@ -129,7 +129,7 @@ def test_work_and_its_undo_survive_a_reload(taught):
     enter(page, "Angle from", 0)
     expect_status(page, "1 match in")
     with page.expect_response(lambda r: r.url.endswith("work?") and '"shapes":[]' in r.text()):
-        press(page, "Remove shape 1")
+        press(page, "Remove shape-1")
     page.reload()
     press(page, "Undo")
     expect_status(page, "1 match in")
@@ -166,7 +166,7 @@ def test_a_miss_is_explained_and_its_remedy_works(taught, tmp_path):
 
 def test_a_polygon_teaches_in_a_zoomed_and_panned_view(taught):
     page = taught
-    press(page, "Remove shape 1")
+    press(page, "Remove shape-1")
     page.mouse.move(*(fixed := on_screen(page, (85, 85))))
     before = on_screen(page, (0, 0))
     page.mouse.wheel(0, -150)

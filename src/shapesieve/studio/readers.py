@@ -60,7 +60,7 @@ class Readers:
 
 
 def _folding(reader: "ss.Reader") -> dict[str, str]:
-    """The characters that count as another or as none, so that the page judges as `evaluate` does."""
+    """The characters that count as another or as none, for the page to judge as `evaluate` does."""
     typed = (
         string.printable + reader.alphabet + reader.alphabet.lower() + "\N{EN DASH}\N{MIDDLE DOT}"
     )

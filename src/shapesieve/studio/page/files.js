@@ -27,7 +27,7 @@ async function upload(file) {
 
 function useAsItComes(file) {
   if (file.kind === "image") set({ image: file.name });
-  else if (file.kind === "saved" || (file.kind === "font" && state.mode === "read")) {
+  else if (state.mode === "read" && file.kind !== "drawing") {
     chooseReader(file);
   } else return addShapeFile(file);
 }

@@ -11,7 +11,6 @@ import {
   textInput,
 } from "./controls.js";
 import { chooseFiles } from "./files.js";
-import { switchMode } from "./live.js";
 import { regionField } from "./settings.js";
 import { filesOf, state } from "./state.js";
 import { edit } from "./work.js";
@@ -31,7 +30,6 @@ const setReader = (choice) =>
 
 export function chooseReader({ name, kind }) {
   if (!FILE_KINDS[kind]) throw new Error(`${name} is neither a font nor a saved reader.`);
-  switchMode("read");
   setReader({ kind: FILE_KINDS[kind], name });
 }
 

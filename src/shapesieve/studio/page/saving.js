@@ -67,9 +67,7 @@ function content({ pending, error, taken, name }) {
           snippet("Command", "command"),
           snippet("Python", "python"),
         ]
-      : note(
-          `It goes into ${state.folder.name}. You then get the command and Python lines for it.`,
-        ),
+      : note(`It goes into the folder “${state.folder.name}”. You then get the code that uses it.`),
   ];
 }
 

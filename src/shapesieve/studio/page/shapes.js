@@ -32,7 +32,7 @@ export const editShape = (change, index = state.shape) =>
   edit((work) => change(work.matching.shapes[index]));
 
 function unusedLabel(stem, number = 1) {
-  const label = number === 1 && stem !== "shape" ? stem : `${stem} ${number}`;
+  const label = number === 1 && stem !== "shape" ? stem : `${stem}-${number}`;
   return shapes().some((shape) => shape.label === label) ? unusedLabel(stem, number + 1) : label;
 }
 
@@ -56,7 +56,8 @@ export async function moveBox(box) {
 
 export async function addShapeFile({ name: file, kind }) {
   const stem = file.replace(/^.*\/|\.[^.]*$/g, "");
-  if (kind === "saved") throw new Error(`${file} is not a picture, an SVG, a DXF or a font.`);
+  if (kind === "saved")
+    throw new Error(`${file} cannot be edited. If it is a reader, choose it under Read text.`);
   if (state.mode !== "find") return tell(`${file} was added to the folder.`);
   if (kind === "image") await teach(file, null, [], stem);
   else if (kind === "font") add({ kind, file, characters: "0123456789", size: 48, light: false });
@@ -116,9 +117,9 @@ const SOURCE_FIELDS = {
       "Whether the images show the drawing's lines, or the part that they bound",
       select(
         [
-          [null, "Lines or a solid part"],
+          [null, "Lines or solid"],
           [false, "Lines"],
-          [true, "A solid part"],
+          [true, "Solid"],
         ],
         shape.filled,
         setter("filled"),

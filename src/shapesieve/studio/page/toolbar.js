@@ -66,7 +66,11 @@ const welcome = () =>
     "div.centred",
     null,
     h("h1", null, "Drop images here"),
-    h("p", null, `They are copied into ${state.folder.name}, and stay on this computer.`),
+    h(
+      "p",
+      null,
+      `They are copied into the folder “${state.folder.name}”, and stay on this computer.`,
+    ),
     button("Choose images", () => chooseFiles(), { class: "primary" }),
   );
 
