@@ -16,7 +16,13 @@ from shapesieve.errors import (
 if TYPE_CHECKING:
     from shapesieve import bounds
     from shapesieve.analysis.classes import analyze
-    from shapesieve.analysis.inspection import edge_maps, load_image, model_edges, survivors
+    from shapesieve.analysis.inspection import (
+        comparable_text,
+        edge_maps,
+        load_image,
+        model_edges,
+        survivors,
+    )
     from shapesieve.analysis.report import write_report
     from shapesieve.drawing import draw
     from shapesieve.matching.examples import from_examples
@@ -49,6 +55,7 @@ _HOMES = {
     "Shape": "shapes.template",
     "Explanation": "matching.explanation",
     "analyze": "analysis.classes",
+    "comparable_text": "analysis.inspection",
     "edge_maps": "analysis.inspection",
     "load_image": "analysis.inspection",
     "model_edges": "analysis.inspection",
@@ -82,6 +89,7 @@ __all__ = [
     "Verdict",
     "analyze",
     "bounds",
+    "comparable_text",
     "draw",
     "edge_maps",
     "evaluate",
