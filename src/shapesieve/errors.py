@@ -27,3 +27,7 @@ class LabelError(ShapesieveError):
 
 class OutputError(ShapesieveError):
     """A file cannot be written."""
+
+
+class ClusterError(ShapesieveError):
+    """A Dask cluster cannot be reached, has lost its workers, or cannot see the files."""

@@ -3,16 +3,15 @@
 import contextlib
 import json
 import os
-import secrets
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from shapesieve.errors import ModelFileError, OutputError
+from shapesieve.errors import ModelFileError, OptionError, OutputError
 
 FilePath = str | os.PathLike[str]
 
@@ -22,23 +21,56 @@ _DAMAGE = (ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError, 
 
 
 @contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole."""
-    target = Path(os.path.realpath(path))
-    draft = target.parent / f".shapesieve-{secrets.token_hex(6)}"
+def writing(path: FilePath) -> Iterator[None]:
+    """Report the system's refusal, such as a full disk, as an OutputError."""
     try:
-        with draft.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            draft.chmod(target.stat().st_mode)
-        draft.replace(target)
+        yield
     except OSError as error:
         raise OutputError(f"{path}: cannot be written ({error.strerror or error})") from error
+
+
+@contextlib.contextmanager
+def replacing(path: FilePath, durable: bool = True) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole.
+
+    A `durable` one also survives a power cut, which costs a wait for the disk.
+    """
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".shapesieve-{os.urandom(6).hex()}"
+    try:
+        with writing(path):
+            if target.exists() and not target.is_file():
+                raise OSError("it is a folder, pipe or device")
+            with draft.open("xb") as file:
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def identity_of(path: FilePath) -> tuple[int, int] | None:
+    """What is the same for every name of a file, links included; None if there is no file."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def check_outputs(outputs: Iterable[FilePath], inputs: Iterable[FilePath]) -> None:
+    """Refuse an output that is one of the inputs."""
+    existing = {identity: path for path in outputs if (identity := identity_of(path))}
+    for identity in map(identity_of, inputs if existing else []):
+        if identity in existing:
+            raise OptionError(
+                f"{existing[identity]} is one of the inputs; choose another name for the output"
+            )
 
 
 def write_archive(

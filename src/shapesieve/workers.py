@@ -1,11 +1,14 @@
 """Threads and the deadline for one search."""
 
 import math
+import numbers
 import os
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from shapesieve.errors import OptionError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -20,11 +23,17 @@ def available_cores() -> int:
     return os.cpu_count() or 1
 
 
+def checked_threads(threads: int | None) -> int | None:
+    if threads is not None and not (isinstance(threads, numbers.Integral) and threads >= 1):
+        raise OptionError(f"threads must be a whole number of 1 or more, not {threads!r}")
+    return threads
+
+
 class Workers:
     """Runs kernels on threads that end with the call, so that a fork inherits none."""
 
     def __init__(self, threads: int | None = None, timeout: float | None = None) -> None:
-        self.threads = threads or available_cores()
+        self.threads = checked_threads(threads) or available_cores()
         self.timed_out = False
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
 

@@ -87,16 +87,9 @@ def input_files(
 
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    kept = {_identity(path) for path in inputs if path.exists()}
-    for output in outputs:
-        if output.exists() and _identity(output) in kept:
-            raise ss.OptionError(
-                f"{output} is one of the inputs; choose another name for the output"
-            )
+    from shapesieve import storage
 
-
-def _identity(path: Path) -> tuple[int, int]:
-    return path.stat().st_dev, path.stat().st_ino
+    storage.check_outputs(outputs, inputs)
 
 
 def _labelled_files(shapes: Sequence[str]) -> list[tuple[str, Path]]:

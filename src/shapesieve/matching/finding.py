@@ -29,7 +29,6 @@ _RANGES: dict[str, tuple[Any, float, float]] = {
     "max_colour_difference": (numbers.Real, 0, 1),
     "max_matches": (numbers.Integral, 0, math.inf),
     "timeout": (numbers.Real, 0, math.inf),
-    "threads": (numbers.Integral, 1, math.inf),
 }
 
 

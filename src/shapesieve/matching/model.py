@@ -40,9 +40,7 @@ class Model:
         threads: int | None = None,
     ) -> None:
         self._templates, self._poses, self._calibration = templates, poses, calibration
-        self._engine = Engine.prepare(
-            templates, poses, edges, Workers(Query(threads=threads).threads)
-        )
+        self._engine = Engine.prepare(templates, poses, edges, Workers(threads))
 
     @classmethod
     def build(

@@ -45,12 +45,27 @@ class Region(NamedTuple):
         return inside
 
 
-def parse_region(source: RegionSource, height: int, width: int) -> Region:
+def prepare_region(source: RegionSource) -> np.ndarray | tuple[int, int, int, int]:
+    """The mask or the box, checked as far as it can be without an image."""
+    if isinstance(source, np.ndarray) and source.dtype == bool and source.ndim == 2:
+        return source
     if (
         isinstance(source, str | os.PathLike | bytes | Image.Image)
         or getattr(source, "ndim", 1) > 1
     ):
-        mask = load_mask(source)  # type: ignore[arg-type]
+        return load_mask(source)  # type: ignore[arg-type]
+    try:
+        x, y, w, h = (round(float(number)) for number in source)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        raise OptionError(f"region must be (x, y, w, h) or a mask, not {source!r}") from None
+    if w <= 0 or h <= 0 or x + w <= 0 or y + h <= 0:
+        raise OptionError(f"region {(x, y, w, h)} covers no pixel of any image")
+    return x, y, w, h
+
+
+def parse_region(source: RegionSource, height: int, width: int) -> Region:
+    region = prepare_region(source)
+    if isinstance(mask := region, np.ndarray):
         if mask.shape != (height, width):
             raise OptionError(
                 f"the region's mask is {mask.shape[1]}x{mask.shape[0]} "
@@ -60,10 +75,7 @@ def parse_region(source: RegionSource, height: int, width: int) -> Region:
         if not rows:
             return Region(0, 0, 0, 0)
         return Region(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1, mask)
-    try:
-        x, y, w, h = (round(float(number)) for number in source)
-    except (TypeError, ValueError, OverflowError):
-        raise OptionError(f"region must be (x, y, w, h) or a mask, not {source!r}") from None
-    if w <= 0 or h <= 0 or x >= width or y >= height or x + w <= 0 or y + h <= 0:
+    x, y, w, h = region
+    if x >= width or y >= height:
         raise OptionError(f"region {(x, y, w, h)} covers no pixel of the {width}x{height} image")
     return Region(max(0, x), max(0, y), min(width, x + w), min(height, y + h))
