@@ -11,6 +11,7 @@ import numpy as np
 from shapesieve.geometry import ANGLE, ASPECT, SCALE, SHEAR
 from shapesieve.images import ImageSource, load_grey
 from shapesieve.matching.engine import Engine
+from shapesieve.matching.notebook import as_html
 from shapesieve.matching.outlines import PlacedOutline, placed_outline
 from shapesieve.search.describe import LEVEL_NAMES, Level
 
@@ -77,6 +78,24 @@ class Matches(Sequence[Match]):
         """The tests that the search ran and their survivors, from the top level down."""
         rows = zip(LEVEL_NAMES, self._tallies.tolist(), strict=False)
         return [Level(name, *counts) for name, counts in rows if counts[0]]
+
+    @property
+    def classes(self) -> list[str]:
+        """All labels of the model, found or not."""
+        return list(self._engine.labels)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """The upright box around each outline, as rows of (left, top, right, bottom)."""
+        return np.array([[*p.min(axis=0), *p.max(axis=0)] for p in self._points()]).reshape(-1, 4)
+
+    def _points(self) -> Iterator[np.ndarray]:
+        for fit in self._fits:
+            offsets = self._engine.prototypes[fit["shape"]].offsets
+            yield offsets @ fit["linear"].reshape(2, 2).T + fit["pose"][:2]
+
+    def _repr_html_(self) -> str:
+        return as_html(self._rows, self._points())
 
     def outlines(self, image: ImageSource) -> list[PlacedOutline]:
         """For each match, its outline's `points` in the image and which of them are `seen`."""

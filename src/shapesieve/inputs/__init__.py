@@ -1,0 +1,1 @@
+"""From what a user names to single pictures: folders, globs, pages and frames."""
