@@ -13,6 +13,7 @@ from shapesieve.matching import model
 
 ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", "docs/finding.md", "docs/shapes.md", "docs/trust.md"]
+PAGES += ["docs/batches.md", "docs/outputs.md", "docs/recipes.md"]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from shapesieve.errors import (
+    ClusterError,
     ImageError,
     LabelError,
     ModelFileError,
@@ -24,7 +25,12 @@ if TYPE_CHECKING:
         survivors,
     )
     from shapesieve.analysis.report import write_report
+    from shapesieve.batch.run import Batch
+    from shapesieve.batch.scoring import evaluate_matches
     from shapesieve.drawing import draw
+    from shapesieve.exports.detections import to_detections
+    from shapesieve.exports.pictures import crops
+    from shapesieve.exports.tables import to_columns
     from shapesieve.matching.examples import from_examples
     from shapesieve.matching.explanation import Explanation
     from shapesieve.matching.matches import Match, Matches
@@ -41,6 +47,11 @@ if TYPE_CHECKING:
 
 # Importing Numba takes longer than `shapesieve --help` may, so these load on first use.
 _HOMES = {
+    "Batch": "batch.run",
+    "evaluate_matches": "batch.scoring",
+    "crops": "exports.pictures",
+    "to_columns": "exports.tables",
+    "to_detections": "exports.detections",
     "Match": "matching.matches",
     "Matches": "matching.matches",
     "Model": "matching.model",
@@ -69,6 +80,8 @@ _HOMES = {
 }
 
 __all__ = [
+    "Batch",
+    "ClusterError",
     "Evaluation",
     "Explanation",
     "ImageError",
@@ -90,9 +103,11 @@ __all__ = [
     "analyze",
     "bounds",
     "comparable_text",
+    "crops",
     "draw",
     "edge_maps",
     "evaluate",
+    "evaluate_matches",
     "from_drawing",
     "from_examples",
     "from_font",
@@ -101,6 +116,8 @@ __all__ = [
     "load_labels",
     "model_edges",
     "survivors",
+    "to_columns",
+    "to_detections",
     "write_report",
 ]
 

@@ -28,6 +28,7 @@ for command in find, build, analyze, studio:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is not ours
     try:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False)
         return command(*bound.args, **bound.kwargs) or 0

@@ -1,8 +1,12 @@
 """Text for a terminal."""
 
+import contextlib
 import sys
-from collections.abc import Container, Sequence
+import time
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
+
+_SECONDS_BEFORE_A_BAR = 0.3
 
 
 def printable(text: str) -> str:
@@ -20,6 +24,42 @@ def table(rows: Sequence[Sequence[str]], left: Container[int]) -> str:
 
 def tell(message: str) -> None:
     print(f"shapesieve: {printable(message)}", file=sys.stderr)
+
+
+@contextlib.contextmanager
+def progress_bar() -> Iterator[Callable[..., None]]:
+    """Gives `advance(done, total, stage="")`. A terminal shows a bar if the work lasts."""
+    start, bar, calls = time.monotonic(), None, 0
+
+    def advance(done: int, total: int, stage: str = "") -> None:
+        nonlocal bar, calls
+        calls += 1
+        if bar is None and sys.stderr.isatty() and time.monotonic() > start + _SECONDS_BEFORE_A_BAR:
+            bar = stack.enter_context(_bar())
+        if bar is not None:
+            text = stage or (f"{calls:,} frames" if calls > done else "")
+            bar.update(bar.task_ids[0], completed=done, total=total, description=text)
+
+    with contextlib.ExitStack() as stack:
+        yield advance
+
+
+def _bar() -> Any:
+    from rich import console, progress
+
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console.Console(
+            stderr=True, soft_wrap=True, markup=False, emoji=False, highlight=False
+        ),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # piped results must stay on standard output
+    )
+    bar.add_task("", total=None)
+    return bar
 
 
 def announce_compiling() -> None:

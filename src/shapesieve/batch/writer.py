@@ -1,0 +1,169 @@
+"""Write outcomes to a batch's outputs as they arrive."""
+
+import codecs
+import contextlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from shapesieve.batch.backlog import Backlog, backlog_after
+from shapesieve.batch.job import Attachment, Outcome
+from shapesieve.batch.journal import Journal, Stream
+from shapesieve.batch.outputs import Outputs, stems_for
+from shapesieve.batch.searches import Search
+from shapesieve.errors import OptionError
+from shapesieve.exports import tables, yolo
+from shapesieve.exports.coco import write_coco
+from shapesieve.exports.pictures import is_marked
+from shapesieve.exports.records import Record, items_of
+from shapesieve.inputs.listing import STANDARD_INPUT, Input
+from shapesieve.storage import FilePath, identity_of, replacing, writing
+
+
+@dataclass
+class Summary:
+    """Counts over a whole run, including the part before it was resumed."""
+
+    records: int = 0
+    found: int = 0
+    """Matches or readings."""
+    failed: int = 0
+    resumed: int = 0
+    """The records that were there already."""
+
+
+class Writer:
+    def __init__(
+        self,
+        outputs: Outputs,
+        search: Search,
+        inputs: list[Input],
+        protected: Sequence[FilePath],
+        overwrite: bool,
+    ) -> None:
+        self._outputs, self._search, self._overwrite = outputs, search, overwrite
+        self._sources = [*protected, *(e.name for e in inputs if isinstance(e.source, str))]
+        self._journal: Journal | None = None
+        self._csv: Stream | None = None
+        self.backlog, self.summary = Backlog(inputs, 0, 0), Summary()
+        outputs.check(self._sources)
+
+    @contextlib.contextmanager
+    def opened(self, resume: bool, decoding: dict[str, Any]) -> Iterator[None]:
+        """Every refusal comes before any output is changed."""
+        outputs, paths = self._outputs, self._outputs.journal
+        resuming = self._may_resume(resume)
+        if not resuming:
+            self._check_pictures()
+        with contextlib.ExitStack() as stack:
+            if paths:
+                settings = self._search.settings() | decoding | outputs.settings()
+                self._journal = journal = stack.enter_context(contextlib.closing(Journal(*paths)))
+                if resuming:
+                    journal.resume(settings)
+                    self.backlog = backlog_after(journal.records(), self.backlog.inputs)
+                else:
+                    journal.begin(settings)
+                self._start_exports(stack, journal, resuming)
+            yield
+            if outputs.coco:
+                with replacing(outputs.coco) as file:
+                    write_coco(file, journal.records, self._search.classes)
+
+    def write(self, number: int, outcome: Outcome) -> None:
+        """`number` is the input's place in the backlog."""
+        record = outcome.record
+        for attachment in outcome.attachments:
+            self._save(self._path_for(attachment, number, record), attachment)
+        if self._journal:
+            self._journal.append(record)
+        self._tabulate([record])
+
+    def _may_resume(self, resume: bool) -> bool:
+        paths = self._outputs.journal
+        if resume and self._overwrite:
+            raise OptionError("give --resume or --overwrite, not both")
+        if resume and not paths:
+            raise OptionError("--resume needs --output, --csv, --coco, --yolo or --crops")
+        if resume and STANDARD_INPUT in self._sources:
+            raise OptionError("standard input cannot be resumed")
+        if resume and paths and all(map(os.path.exists, paths)):
+            return True
+        taken = self._outputs.taken()
+        if resume and paths and taken == paths[0] and not paths[0].stat().st_size:
+            taken = None  # stopped before its settings were written
+        if taken and not self._overwrite:
+            way = (
+                "is from no run with these outputs"
+                if resume
+                else "exists; --resume finishes its run"
+            )
+            raise OptionError(f"{taken} {way}, and --overwrite replaces it")
+        return False
+
+    def _check_pictures(self) -> None:
+        if one := self._outputs.one_picture:
+            self._check_replaceable(one, "draw")
+        elif (folder := self._outputs.draw) and folder.is_dir():
+            for stem in self._stems:
+                self._check_replaceable(folder / f"{stem}-{self._search.key}.png", "draw")
+
+    def _start_exports(self, stack: contextlib.ExitStack, journal: Journal, resuming: bool) -> None:
+        outputs = self._outputs
+        if outputs.csv:  # it follows the journal, so it is written again from that
+            self._csv = stack.enter_context(contextlib.closing(Stream(outputs.csv)))
+            self._csv.cut(0)
+            # Without the byte order mark, Excel takes UTF-8 for its local code page.
+            self._csv.write(codecs.BOM_UTF8 + tables.csv_lines([tables.headings(self._search.key)]))
+        if outputs.coco and not resuming:  # it is written last, but its name is taken now
+            with contextlib.closing(Stream(outputs.coco)) as stream:
+                stream.cut(0)
+        if outputs.yolo:
+            data = yolo.data_file(self._search.classes)
+            self._save(outputs.yolo / "data.yaml", Attachment("yolo", "", data))
+        self._tabulate(journal.records())
+        self.summary.resumed = self.summary.records
+
+    def _tabulate(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self.summary.records += 1
+            self.summary.found += len(items_of(record))
+            self.summary.failed += "error" in record
+            if self._csv:
+                names, rows = tables.headings(self._search.key), tables.rows_of(record)
+                self._csv.write(tables.csv_lines([row.get(n) for n in names] for row in rows))
+
+    def _path_for(self, attachment: Attachment, number: int, record: Record) -> Path:
+        if attachment.output == "draw" and self._outputs.one_picture:
+            return self._outputs.one_picture
+        stem = self._stems[number]
+        for kind, digits in ("page", 4), ("frame", 6):
+            if kind in record:
+                stem += f".{kind}-{record[kind]:0{digits}}"
+        return getattr(self._outputs, attachment.output) / attachment.name.format(stem)
+
+    def _save(self, path: Path, attachment: Attachment) -> None:
+        self._check_replaceable(path, attachment.output)
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path, durable=False) as file:
+            file.write(attachment.data)
+
+    def _check_replaceable(self, path: Path, output: str) -> None:
+        if (identity := identity_of(path)) is None:
+            return
+        if identity in self._identities:
+            raise OptionError(f"{path} is one of the inputs; choose another name for the output")
+        if output == "draw" and not self._overwrite and not is_marked(path):
+            raise OptionError(f"{path} exists and --draw did not make it; --overwrite replaces it")
+
+    @cached_property
+    def _identities(self) -> set[tuple[int, int] | None]:
+        return set(map(identity_of, self._sources))
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return stems_for(self.backlog.inputs)
