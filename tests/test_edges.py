@@ -73,10 +73,10 @@ def test_spread_edges_match_their_twin(rng):
     pyramid = build_pyramid(grey, 1, 2.5)
     edges = view(*find_edges(pyramid, 0, "gradient", Workers(1)), 70, 30)
     plans = [LayerPlan(0, width, 9) for width in SPREADS]
-    cells, layers = spread_edges(pyramid, plans, "gradient", Workers(1))
+    spread = spread_edges(pyramid, plans, "gradient", Workers(1))
     assert edges.any()
-    for width, layer in zip(SPREADS, layers.tolist(), strict=True):
-        assert np.array_equal(view(cells, *layer), twins.spread(edges, width))
+    for layer, width in enumerate(SPREADS):
+        assert np.array_equal(spread.view(layer), twins.spread(edges, width))
 
 
 @kernel

@@ -35,7 +35,7 @@ def test_the_lattice_scan_passes_where_a_plain_count_does(rng, polarity, size):
     spread = spread_edges(engine.pyramid(grey), hierarchy.layers, "gradient", Workers(1))
     for root in np.flatnonzero(hierarchy.bins["level"] == FINEST - 1):
         bin_, alone = hierarchy.bins[root], with_roots(hierarchy, np.array([root]))
-        origin, stride, width, height = spread.layers.item(bin_["layer"])
+        origin, stride, width, height, *_ = spread.layers.item(bin_["layer"])
         layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
         beyond = 2 * alone.scans[0].overhang
         ys, xs = np.mgrid[-beyond : height + beyond : 2, -beyond : width + beyond : 2]
@@ -53,7 +53,7 @@ def test_a_detection_reports_the_plain_count_of_its_finest_bin():
     assert len(detections) >= 2
     for cell, x, y, share in detections.tolist():
         bin_ = hierarchy.bins[cell]
-        origin, stride, _, height = spread.layers.item(bin_["layer"])
+        origin, stride, _, height, *_ = spread.layers.item(bin_["layer"])
         layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
         count = twins.count_features(layer, hierarchy.features_of(bin_), int(x), int(y))
         assert share == pytest.approx(count / bin_["whole_count"])

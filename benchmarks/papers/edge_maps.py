@@ -17,7 +17,7 @@ def edge_planes(grey: np.ndarray, octave: int = 0, spread: int = 1) -> np.ndarra
         cells, origin, stride = find_edges(pyramid, octave, "gradient", workers)
     else:
         plan = LayerPlan(octave, spread, SPREADS[-1])
-        cells, layers = spread_edges(pyramid, [plan], "gradient", workers)
-        origin, stride, _, _ = layers.item(0)
+        cells, layers, _ = spread_edges(pyramid, [plan], "gradient", workers)
+        origin, stride, *_ = layers.item(0)
     packed = cells[origin : origin + height * stride].reshape(1, height, stride)[..., :width]
     return np.unpackbits(packed, axis=0, bitorder="little").astype(bool)

@@ -1,12 +1,13 @@
 """Threads and the deadline for one search."""
 
+import copy
 import math
 import numbers
 import os
+import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from shapesieve.errors import OptionError
 
@@ -34,13 +35,24 @@ class Workers:
 
     def __init__(self, threads: int | None = None, timeout: float | None = None) -> None:
         self.threads = checked_threads(threads) or available_cores()
-        self.timed_out = False
+        self._expired = [False]  # shared with its parts
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
+
+    @property
+    def timed_out(self) -> bool:
+        return self._expired[0]
 
     def out_of_time(self) -> bool:
         """Ask before a piece of work; a yes marks the result as partial."""
-        self.timed_out = time.monotonic() > self._deadline
+        if time.monotonic() > self._deadline:
+            self._expired[0] = True
         return self.timed_out
+
+    def part(self, parts: int) -> "Workers":
+        """The threads for each of that many tasks that run side by side, with the same deadline."""
+        part = copy.copy(self)
+        part.threads = max(1, self.threads // parts)
+        return part
 
     def map(
         self, work: Callable[[Task], Result], tasks: Sequence[Task], small: bool = False
@@ -48,8 +60,26 @@ class Workers:
         """`small` says that all of the work takes less time than starting threads would save."""
         if small or self.threads == 1 or len(tasks) < 2:
             return [work(task) for task in tasks]
-        with ThreadPoolExecutor(self.threads) as pool:
-            return list(pool.map(work, tasks))
+        # The caller works too. An executor would add two hand-overs to a task of a millisecond.
+        results: list[Any] = [None] * len(tasks)
+        numbers, faults = iter(range(len(tasks))), list[BaseException]()
+
+        def drain() -> None:
+            try:
+                while not faults and (number := next(numbers, None)) is not None:
+                    results[number] = work(tasks[number])
+            except BaseException as fault:
+                faults.append(fault)
+
+        helpers = [threading.Thread(target=drain) for _ in range(min(self.threads, len(tasks)) - 1)]
+        for helper in helpers:
+            helper.start()
+        drain()
+        for helper in helpers:
+            helper.join()
+        if faults:
+            raise faults[0]
+        return results
 
     def over_rows(
         self, work: Callable[[int, int], None], height: int, width: int, multiple: int = 1

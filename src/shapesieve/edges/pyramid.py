@@ -1,11 +1,13 @@
 """An image at full size and halved repeatedly, with each octave's faintest trustworthy edge."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import Record, helper, kernel
-from shapesieve.simd import convert, load, reinterpret, store
+from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.simd import convert, load, reinterpret, splat, store
+from shapesieve.workers import Workers
 
 BORDER = 8
 """Pixels repeated around each octave, so that no kernel needs a case for the frame."""
@@ -19,6 +21,7 @@ _MIN_SLOPE_RANGE = 0.7, 14.0
 _SLOPE_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
 _SLOPE_PER_RANGE = 1 / 40  # a dim image has dim edges
 _NOISE_SAMPLES_PER_SIDE = 32
+_STRIP_PIXELS = 1 << 20  # halved while they are still in the cache
 
 
 class Pyramid(NamedTuple):
@@ -27,7 +30,9 @@ class Pyramid(NamedTuple):
     octaves: np.ndarray
 
 
-def build_pyramid(grey: np.ndarray, depth: int, min_slope: float) -> Pyramid:
+def build_pyramid(
+    grey: np.ndarray, depth: int, min_slope: float, workers: Workers | None = None
+) -> Pyramid:
     """Build `depth` octaves. `min_slope` is the edge threshold for a clean, well-lit image."""
     height, width = grey.shape
     rows, size = [], 0
@@ -37,8 +42,15 @@ def build_pyramid(grey: np.ndarray, depth: int, min_slope: float) -> Pyramid:
         size += stride * (height + 2 * BORDER)
         width, height = (width + 1) // 2, (height + 1) // 2
     pyramid = Pyramid(np.empty(size, np.uint8), np.array(rows, OCTAVE))
-    octave_view(pyramid, 0)[:] = grey
-    _fill(*pyramid, min_slope, np.empty(512, np.int32))
+    full, multiple = octave_view(pyramid, 0), 1 << (depth - 1)
+    step = math.ceil(_STRIP_PIXELS / grey.shape[1] / multiple) * multiple
+
+    def fill(top: int) -> None:
+        full[top : top + step] = grey[top : top + step]
+        _fill_rows(*pyramid, top, top + step)
+
+    (workers or Workers(1)).map(fill, range(0, len(grey), step), small=len(grey) < 4 * step)
+    _finish(*pyramid, min_slope, np.empty(512, np.int32))
     return pyramid
 
 
@@ -48,13 +60,25 @@ def octave_view(pyramid: Pyramid, index: int) -> np.ndarray:
 
 
 @kernel
-def _fill(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: np.ndarray) -> None:
+def _fill_rows(pixels: np.ndarray, octaves: np.ndarray, top: int, bottom: int) -> None:
+    """Carry some full-size rows down the octaves, and repeat the ends of each row."""
+    for index in range(len(octaves)):
+        octave = octaves[index]
+        for y in range(top >> index, min(bottom >> index, octave.height)):
+            if index:
+                _halve_row(pixels, octaves[index - 1], octave, y)
+            row = octave.origin + y * octave.stride
+            left, right = pixels[row], pixels[row + octave.width - 1]
+            store(pixels, row - BORDER, splat(left, np.uint8, BORDER))
+            store(pixels, row + octave.width, splat(right, np.uint8, BORDER))
+
+
+@kernel
+def _finish(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: np.ndarray) -> None:
     noise = 255.0
     for index in range(len(octaves)):
         octave = octaves[index]
-        if index:
-            _halve(pixels, octaves[index - 1], octave)
-        _repeat_border(pixels, octave)
+        _repeat_rows(pixels, octave)
         measured, grey_range = _sample_noise(pixels, octave, counts)
         # Halving lowers noise; a measure that does not fall is seeing the scene's detail.
         noise = min(measured, 0.6 * noise)
@@ -62,25 +86,20 @@ def _fill(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: np.
         octave.min_slope = min(max(slope, _MIN_SLOPE_RANGE[0]), _MIN_SLOPE_RANGE[1])
 
 
-@helper
-def _halve(pixels: np.ndarray, source: Record, target: Record) -> None:
-    width, stride = target.width, source.stride
-    for y in range(target.height):
-        read, write = source.origin + 2 * y * stride, target.origin + y * target.stride
-        for x in range(0, width, 32):
-            upper = reinterpret(load(pixels, read + 2 * x, 64), np.uint16)
-            lower = reinterpret(load(pixels, read + stride + 2 * x, 64), np.uint16)
-            summed = (upper & 255) + (upper >> 8) + (lower & 255) + (lower >> 8)
-            store(pixels, write + x, convert((summed + 2) >> 2, np.uint8))
+@inline
+def _halve_row(pixels: np.ndarray, source: Record, target: Record, y: int) -> None:
+    read, write = source.origin + 2 * y * source.stride, target.origin + y * target.stride
+    below = read + source.stride * (2 * y + 1 < source.height)
+    for x in range(0, target.width, 32):
+        upper = reinterpret(load(pixels, read + 2 * x, 64), np.uint16)
+        lower = reinterpret(load(pixels, below + 2 * x, 64), np.uint16)
+        summed = (upper & 255) + (upper >> 8) + (lower & 255) + (lower >> 8)
+        store(pixels, write + x, convert((summed + 2) >> 2, np.uint8))
 
 
 @helper
-def _repeat_border(pixels: np.ndarray, octave: Record) -> None:
+def _repeat_rows(pixels: np.ndarray, octave: Record) -> None:
     origin, stride, width, height = octave.origin, octave.stride, octave.width, octave.height
-    for row in range(origin, origin + height * stride, stride):
-        left, right = pixels[row], pixels[row + width - 1]
-        for step in range(BORDER):
-            pixels[row - 1 - step], pixels[row + width + step] = left, right
     last = origin + (height - 1) * stride
     for step in range(stride, (BORDER + 1) * stride, stride):
         for x in range(-BORDER, width + BORDER, 64):

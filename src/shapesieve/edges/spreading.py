@@ -11,15 +11,22 @@ import numpy as np
 
 from shapesieve.compiler import inline, kernel
 from shapesieve.edges.operators import OPERATORS, STEP_X, STEP_Y, Operator, scratch_for
-from shapesieve.edges.pyramid import Pyramid
-from shapesieve.edges.texture import BLOCK_HEIGHT, STRONG_SLOPE, thin_texture
+from shapesieve.edges.pyramid import OCTAVE, Pyramid
+from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH, STRONG_SLOPE, thin_texture
+from shapesieve.edges.windows import Window
 from shapesieve.simd import load, splat, store
 from shapesieve.workers import Workers
 
 SPREADS = (2, 3, 4, 6)
 """The widths of strip, in pixels, that a test may use."""
 
-LAYER = np.dtype([("origin", "i8"), ("stride", "i8"), ("width", "i8"), ("height", "i8")])
+LAYER = np.dtype(
+    [(name, "i8") for name in ("origin", "stride", "width", "height", "top", "bottom")]
+)
+"""A map of a whole octave, of which only a window and its surroundings may exist.
+
+`origin` is where pixel (0, 0) would be, and `top` to `bottom` are the rows that exist.
+"""
 
 
 class LayerPlan(NamedTuple):
@@ -29,15 +36,25 @@ class LayerPlan(NamedTuple):
     spread: int
     margin: int
     """How far outside the image its tests read."""
+    reach: int = 0
+    """The largest offset of a feature."""
+
+    @property
+    def halo(self) -> int:
+        """How far outside a window the edges can affect its tests."""
+        return self.reach + 2 * SPREADS[-1]
 
 
 class SpreadEdges(NamedTuple):
     cells: np.ndarray
     """All layers in one flat buffer, each surrounded by its margin of zeros."""
     layers: np.ndarray
+    window: Window
+    """The positions, in full-size pixels, for which they were made."""
 
     def view(self, layer: int) -> np.ndarray:
-        origin, stride, width, height = self.layers.item(layer)
+        """One layer of a whole image."""
+        origin, stride, width, height, _, _ = self.layers.item(layer)
         return self.cells[origin : origin + height * stride].reshape(height, stride)[:, :width]
 
 
@@ -54,22 +71,39 @@ def spread_edges(
     operator: Operator,
     workers: Workers,
     kept_slope: int = STRONG_SLOPE,
+    window: Window | None = None,
 ) -> SpreadEdges:
-    """Compute the planned layers, which come sorted by octave."""
-    rows, size = [], 0
+    """Compute the planned layers, which come sorted by octave, for a window or the whole image."""
+    sizes = [row[2:4] for row in pyramid.octaves.tolist()]
+    window = window or Window(0, 0, *sizes[0])
+    halos = {plan.octave: plan.halo for plan in sorted(plans, key=lambda plan: plan.reach)}
+    boxes = {k: _surroundings(window.on_octave(k), halo, *sizes[k]) for k, halo in halos.items()}
+    rows, starts, size = [], [], 0
     for plan in plans:
-        _, _, width, height, _ = pyramid.octaves.item(plan.octave)
-        origin, stride, length = _layout(width, height, plan.margin)
-        rows.append((size + origin, stride, width, height))
+        box = boxes[plan.octave]
+        first, stride, length = _layout(box.width, box.height, plan.margin)
+        origin = size + first - box.top * stride - box.left
+        rows.append((origin, stride, *sizes[plan.octave], box.top, box.bottom))
+        starts.append((size + first, stride))
         size += length
-    spread = SpreadEdges(np.zeros(size, np.uint8), np.array(rows, LAYER))
+    spread = SpreadEdges(np.zeros(size, np.uint8), np.array(rows, LAYER), window)
     for index, plan in enumerate(plans):
+        box = boxes[plan.octave]
         if index == 0 or plan.octave != plans[index - 1].octave:
-            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope)
-        _, _, width, height = rows[index]
-        work = partial(_spread, *edges, spread.cells, spread.layers[index], plan.spread)
-        workers.over_rows(work, height, width)
+            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope, box)
+        work = partial(_spread, *edges, spread.cells, *starts[index], box.width, plan.spread)
+        workers.over_rows(work, box.height, box.width)
     return spread
+
+
+def _surroundings(window: Window, halo: int, width: int, height: int) -> Window:
+    """Whole blocks, so that texture is thinned as in the whole image."""
+    return Window(
+        max(0, (window.left - halo) // BLOCK_WIDTH * BLOCK_WIDTH),
+        max(0, (window.top - halo) // BLOCK_HEIGHT * BLOCK_HEIGHT),
+        min(width, -(-(window.right + halo) // BLOCK_WIDTH) * BLOCK_WIDTH),
+        min(height, -(-(window.bottom + halo) // BLOCK_HEIGHT) * BLOCK_HEIGHT),
+    )
 
 
 def find_edges(
@@ -78,15 +112,18 @@ def find_edges(
     operator: Operator,
     workers: Workers,
     kept_slope: int = STRONG_SLOPE,
+    box: Window | None = None,
 ) -> tuple[np.ndarray, int, int]:
     """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
-    _, _, width, height, min_slope = pyramid.octaves.item(index)
+    first, pitch, width, height, min_slope = pyramid.octaves.item(index)
+    if box:
+        first, width, height = first + box.top * pitch + box.left, box.width, box.height
+    octave = np.array([(first, pitch, width, height, min_slope)], OCTAVE)[0]
     origin, stride, length = _layout(width, height, SPREADS[-1])
     edges = np.zeros(length, np.uint8)
     maps = edges, np.empty(length, np.uint8), origin, stride
 
     def find(top: int, bottom: int) -> None:
-        octave = pyramid.octaves[index]
         OPERATORS[operator](pyramid.pixels, octave, *maps, top, bottom, scratch_for(width))
         thin_texture(*maps, width, min_slope, kept_slope, top, bottom)
 
@@ -106,14 +143,15 @@ def _spread(
     origin: int,
     stride: int,
     cells: np.ndarray,
-    layer: np.void,
+    first_cell: int,
+    cell_stride: int,
+    width: int,
     spread: int,
     top: int,
     bottom: int,
 ) -> None:
-    width = layer["width"]
     for y in range(top, bottom):
-        write = layer["origin"] + y * layer["stride"]
+        write = first_cell + y * cell_stride
         for x in range(0, width, 64):
             result = splat(0, np.uint8, 64)
             for direction in range(4):

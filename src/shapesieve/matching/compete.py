@@ -26,6 +26,7 @@ from shapesieve.matching.refine import MAX_BLOCKS, WORKSPACE, refine
 from shapesieve.shapes.body import BODY
 from shapesieve.shapes.library import AROUND, CLOSE
 from shapesieve.simd import bits, count_ones, load, splat, total, where
+from shapesieve.workers import Workers
 
 _OWN_SHARE = 0.55  # of the edges that a fit sees, better fits must leave it this many
 _SHARED_BODY = 0.55
@@ -37,31 +38,27 @@ _ALPHA, _BETA = math.log(_P * (1 - _Q) / ((1 - _P) * _Q)), math.log((1 - _Q) / (
 _MISFIT_POINTS = 60  # misfits along an outline go together, so no more than these count
 _DECISIVE = _ALPHA  # a duel overturns the ranking only by more than one edge's worth
 
-_SPACE = np.dtype(
-    [
-        ("refinement", WORKSPACE, 1),
-        ("plausibility", PLAUSIBILITY_SPACE, 1),
-        ("clutter", CLUTTER_SPACE, 1),
-    ]
-)
+_SPACE = np.dtype([("plausibility", PLAUSIBILITY_SPACE, 1), ("clutter", CLUTTER_SPACE, 1)])
+_RADII_PER_THREAD = 1000  # polishing winners with this sum of radii repays starting a thread
 
 
-def compete(scene: Scene, fits: np.ndarray, grid: Grid) -> None:
+def compete(scene: Scene, fits: np.ndarray, grid: Grid, workers: Workers) -> None:
     """Mark the fits that are `kept`, and give them runners-up, clutter and polished poses."""
-    grid.heads.fill(-1)
-    order = np.argsort(-fits["evidence"], kind="stable")
-    _compete(scene, fits, order, grid, np.empty(1, _SPACE))
+    _compete(scene, fits, np.argsort(-fits["evidence"], kind="stable"), grid)
+    winners = np.flatnonzero(fits["kept"])
+    parts = max(1, min(workers.threads, int(fits["radius"][winners].sum() / _RADII_PER_THREAD)))
+    shares = [winners[part::parts].copy() for part in range(parts)]
+    workers.map(lambda own: _polish_all(scene, fits, own, np.empty(1, WORKSPACE)), shares)
+
+    def weigh(own: np.ndarray) -> None:
+        own_grid = grid._replace(nearby=np.empty_like(grid.nearby))
+        _weigh_all(scene, fits, own, own_grid, np.empty(1, _SPACE))
+
+    workers.map(weigh, shares)  # each looks at its neighbours, so all are polished first
 
 
 @kernel
-def _compete(
-    scene: Scene,
-    fits: np.ndarray,
-    order: np.ndarray,
-    grid: Grid,
-    space: np.ndarray,
-) -> None:
-    work = space[0]
+def _compete(scene: Scene, fits: np.ndarray, order: np.ndarray, grid: Grid) -> None:
     for index in order:
         fit = fits[index]
         fit.runner_up, fit.margin = -1, np.inf
@@ -69,14 +66,25 @@ def _compete(
         fit.kept = _stands(scene, fits, winners, fit) or _unseats(scene, fits, winners, fit)
         if fit.kept:
             enter(grid, fits, index)
-    for index in order:
+
+
+@kernel
+def _polish_all(scene: Scene, fits: np.ndarray, chosen: np.ndarray, workspace: np.ndarray) -> None:
+    for index in chosen:
+        _polish(scene, workspace[0], fits[index])
+
+
+@kernel
+def _weigh_all(
+    scene: Scene, fits: np.ndarray, chosen: np.ndarray, grid: Grid, space: np.ndarray
+) -> None:
+    work = space[0]
+    for index in chosen:
         fit = fits[index]
-        if fit.kept:
-            _polish(scene, work.refinement[0], fit)
-            others = grid.nearby[: overlapping(grid, fits, fit)]
-            fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
-            if fit.score < 0.95 or fit.drawn:
-                weigh_missing(scene, work.plausibility[0], fit)
+        others = grid.nearby[: overlapping(grid, fits, fit)]
+        fit.clutter = clutter(scene, work.clutter[0], fits, others, fit)
+        if fit.score < 0.95 or fit.drawn:
+            weigh_missing(scene, work.plausibility[0], fit)
 
 
 @helper

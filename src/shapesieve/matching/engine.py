@@ -1,5 +1,6 @@
 """The way through: what is prepared once for a model, and what is done for each image."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from shapesieve.edges.operators import EDGE_LAG, Operator
 from shapesieve.edges.pyramid import Pyramid, build_pyramid
 from shapesieve.edges.spreading import SpreadEdges, spread_edges
 from shapesieve.edges.texture import STRONG_SLOPE
+from shapesieve.edges.windows import Window, cut_into_windows
 from shapesieve.matching.compete import compete
-from shapesieve.matching.fits import FREEDOM, Scene, make_grid
+from shapesieve.matching.fits import FIT, FREEDOM, Scene, make_grid
 from shapesieve.matching.verify import Demands, verify
-from shapesieve.search.bins import Hierarchy
+from shapesieve.search.bins import FINEST, Hierarchy
 from shapesieve.search.hierarchy import build_hierarchy, rungs_for
 from shapesieve.search.poses import PoseGrid, PoseRange, check_cell_count, pose_grid
 from shapesieve.search.walk import search
@@ -26,6 +28,10 @@ from shapesieve.workers import Workers
 _MIN_SLOPE = 2.5  # grey levels per pixel; lower for a model with a faint shape
 _MIN_SLOPE_SHARE = 0.25
 _KEPT_SHARE = 0.85
+_SAMPLE, _GOLDEN_RATIO = 48, 1.6180339887
+# A window's side in pixels of the finest octave that is searched, and in full-size pixels.
+_WINDOW_SIDE, _LARGEST_WINDOW_SIDE = 1920, 3840
+_HALOS_PER_WINDOW = 8  # or a large shape's surroundings would cost more than the window
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +57,7 @@ class Engine:
     def prepare(
         cls, templates: Sequence[Template], poses: PoseRange, operator: Operator, workers: Workers
     ) -> "Engine":
-        prototypes = [
-            p
-            for t in templates
-            for p in prototypes_of(t, t.polarity_within(poses.polarity) == "any")
-        ]
-        grids, cells = [], 0
-        for index, prototype in enumerate(prototypes):
-            turns = poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]
-            grids.append(
-                pose_grid(prototype, index, poses, symmetry_order(prototype) if turns else 1)
-            )
-            check_cell_count(cells := cells + len(grids[-1].cells))
+        prototypes, grids = _prototypes_and_grids(templates, poses)
         numbers = {label: n for n, label in enumerate(dict.fromkeys(t.label for t in templates))}
         labels = [numbers[p.template.label] for p in prototypes]
         library = pack(prototypes, labels, [rungs_for(grid) for grid in grids])
@@ -85,11 +80,21 @@ class Engine:
             reach=reach + (4 << depth),
         )
 
-    def pyramid(self, grey: np.ndarray) -> Pyramid:
-        return build_pyramid(grey, self.depth, self.min_slope)
+    def pyramid(self, grey: np.ndarray, workers: Workers | None = None) -> Pyramid:
+        return build_pyramid(grey, self.depth, self.min_slope, workers)
 
-    def spread(self, pyramid: Pyramid, workers: Workers) -> SpreadEdges:
-        return spread_edges(pyramid, self.hierarchy.layers, self.operator, workers, self.kept_slope)
+    def spread(
+        self, pyramid: Pyramid, workers: Workers, window: Window | None = None
+    ) -> SpreadEdges:
+        plans = self.hierarchy.layers
+        return spread_edges(pyramid, plans, self.operator, workers, self.kept_slope, window)
+
+    def windows(self, height: int, width: int) -> list[Window]:
+        """They do not depend on the threads, so neither does the result."""
+        plans = self.hierarchy.layers
+        side = min(_WINDOW_SIDE << plans[0].octave, _LARGEST_WINDOW_SIDE)
+        side = max(side, *(_HALOS_PER_WINDOW * plan.halo << plan.octave for plan in plans))
+        return cut_into_windows(width, height, side, 1 << self.depth)
 
     def scene(self, pyramid: Pyramid) -> Scene:
         return Scene(*pyramid, *self.library, self.freedoms)
@@ -106,15 +111,46 @@ class Engine:
 
         `screen` may drop fits before they compete.
         """
-        pyramid = self.pyramid(grey)
-        spread = self.spread(pyramid, workers)
-        index = search(self.hierarchy, spread, demands.min_score, exhaustive, workers)
-        scene, grid = self.scene(pyramid), make_grid(len(grey), grey.shape[1], self.radius)
-        fits = verify(scene, self.hierarchy.cells, index.detections, demands, grid, workers)
+        pyramid, windows = self.pyramid(grey, workers), self.windows(*grey.shape)
+        scene, own = self.scene(pyramid), workers.part(len(windows))
+
+        def fits_in(window: Window) -> tuple[np.ndarray, np.ndarray]:
+            if own.out_of_time():
+                return np.empty(0, FIT), np.zeros((FINEST + 1, 2), np.int64)
+            spread = self.spread(pyramid, own, window)
+            detections, tallies = search(self.hierarchy, spread, demands.min_score, exhaustive, own)
+            grid = make_grid(window, self.radius)
+            return verify(scene, self.hierarchy.cells, detections, demands, grid, own), tallies
+
+        # Fits are refined on the whole pyramid and compete as one list, so no seam shows.
+        found, tallies = zip(*workers.map(fits_in, windows), strict=True)
+        fits = np.concatenate([part.view(np.uint8) for part in found]).view(FIT)
         if screen is not None:
             fits = screen(fits)
-        compete(scene, fits, grid)
-        return fits, index.tallies
+        compete(scene, fits, make_grid(Window(0, 0, *grey.shape[::-1]), self.radius), workers)
+        return fits, sum(tallies[1:], tallies[0])
+
+
+def _prototypes_and_grids(
+    templates: Sequence[Template], poses: PoseRange
+) -> tuple[list[Prototype], list[PoseGrid]]:
+    """Templates are taken in a scattered order, so that a sample foretells too many bins."""
+    turns = poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]
+    pairs: list[list[tuple[Prototype, PoseGrid]]] = [[] for _ in templates]
+    counts, total = [], 0
+    for index in sorted(range(len(templates)), key=lambda index: index * _GOLDEN_RATIO % 1):
+        template = templates[index]
+        for prototype in prototypes_of(template, template.polarity_within(poses.polarity) == "any"):
+            symmetry = symmetry_order(prototype) if turns else 1
+            pairs[index].append((prototype, pose_grid(prototype, poses, symmetry)))
+        counts.append(sum(len(grid.cells) for _, grid in pairs[index]))
+        check_cell_count(total := total + counts[-1])
+        if len(counts) == _SAMPLE:
+            check_cell_count(total + int(np.quantile(counts, 0.25)) * (len(templates) - _SAMPLE))
+    prototypes, grids = map(list, zip(*itertools.chain.from_iterable(pairs), strict=True))
+    for number, grid in enumerate(grids):
+        grid.cells["shape"] = number
+    return prototypes, grids
 
 
 def _freedom(grid: PoseGrid) -> tuple[object, ...]:

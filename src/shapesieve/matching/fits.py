@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.edges.probe import Sighting, probe
+from shapesieve.edges.windows import Window
 from shapesieve.geometry import (
     FORM_SIZE,
     POSE_SIZE,
@@ -139,21 +140,23 @@ class Grid(NamedTuple):
     """Fits by position. A square is as wide as the largest shape, so nine hold all overlaps."""
 
     heads: np.ndarray
+    left: float
+    top: float
     side: float
     nearby: np.ndarray
 
 
-def make_grid(height: int, width: int, radius: float) -> Grid:
+def make_grid(window: Window, radius: float) -> Grid:
     side = max(2 * radius, 16.0)
-    heads = np.full((int(height / side) + 3, int(width / side) + 3), -1, np.int32)
-    return Grid(heads, side, np.empty(256, np.int64))
+    heads = np.full((int(window.height / side) + 3, int(window.width / side) + 3), -1, np.int32)
+    return Grid(heads, float(window.left), float(window.top), side, np.empty(256, np.int64))
 
 
 @inline
 def _square(grid: Grid, fit: Record) -> tuple[int, int]:
     rows, columns = grid.heads.shape
-    row = min(max(int(fit.pose[Y] / grid.side), 0), rows - 3)
-    return row + 1, min(max(int(fit.pose[X] / grid.side), 0), columns - 3) + 1
+    row = min(max(int((fit.pose[Y] - grid.top) / grid.side), 0), rows - 3)
+    return row + 1, min(max(int((fit.pose[X] - grid.left) / grid.side), 0), columns - 3) + 1
 
 
 @inline

@@ -45,7 +45,7 @@ _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
 _PROMISING, _SURPRISE = 0.85, 0.35
 _NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
-_DETECTIONS_PER_CALL = 4096
+_DETECTIONS_PER_CALL, _RATINGS_PER_CALL = 4096, 1 << 16  # between looks at the clock
 
 
 class Demands(NamedTuple):
@@ -66,9 +66,14 @@ def verify(
     workers: Workers,
 ) -> np.ndarray:
     """The fits that meet the demands, before they compete."""
-    promise = np.empty(len(detections), np.float32)
+    promise, links = np.empty(len(detections), np.float32), np.empty(len(detections), np.int32)
     heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
-    _rate_peaks(scene.shapes, cells, detections, heads, np.empty(len(promise), np.int32), promise)
+    for start in range(0, len(detections), _RATINGS_PER_CALL):
+        if start and workers.out_of_time():
+            promise = promise[:start]
+            break
+        end = start + _RATINGS_PER_CALL
+        _rate_peaks(scene.shapes, cells, detections[:end], start, heads, links, promise)
     order = np.argsort(promise)[::-1][: np.count_nonzero(promise > -np.inf)].copy()
     if not demands.prune:
         promise.fill(np.inf)
@@ -96,12 +101,13 @@ def _rate_peaks(
     shapes: np.ndarray,
     cells: np.ndarray,
     detections: np.ndarray,
+    start: int,
     heads: np.ndarray,
     links: np.ndarray,
     promise: np.ndarray,
 ) -> None:
     """Give each detection the evidence it may reach, or -inf if a neighbour in pose is better."""
-    for index in range(len(detections)):
+    for index in range(start, len(detections)):
         here = detections[index]
         cell = cells[here.cell]
         length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)

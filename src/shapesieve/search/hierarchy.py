@@ -123,5 +123,5 @@ def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:
     # A child's octave has twice as many pixels to a lattice step.
     slack = 4 * max(scan.overhang for scan in scans) + 8
     plans = zip(keys.tolist(), reaches.tolist(), strict=True)
-    layers = [LayerPlan(key // 16, key % 16, reach + slack) for key, reach in plans]
+    layers = [LayerPlan(key // 16, key % 16, reach + slack, reach) for key, reach in plans]
     return tree._replace(scans=scans, layers=layers)

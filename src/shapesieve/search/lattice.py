@@ -52,8 +52,8 @@ def _swap_bits(low: Lanes, high: Lanes, distance: int, mask: int) -> tuple[Lanes
 
 @inline
 def _band_row(cells: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
-    """Every second pixel of a row, or zeros for a row outside the image."""
-    at = layer.origin + (y if 0 <= y < layer.height else -2) * layer.stride + x
+    """Every second pixel of a row, or zeros for a row that the layer lacks."""
+    at = layer.origin + (y if layer.top <= y < layer.bottom else layer.top - 2) * layer.stride + x
     pairs = reinterpret(load(cells, at, _TWO_VECTORS), np.uint16)
     return reinterpret(convert(pairs, np.uint8), np.uint64)
 

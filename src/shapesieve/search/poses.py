@@ -84,8 +84,11 @@ class PoseGrid(NamedTuple):
     """Template pixels that the outline moves for a unit change of each number of the form."""
 
 
-def pose_grid(prototype: Prototype, shape: int, poses: PoseRange, symmetry: int) -> PoseGrid:
-    """Cover the range with cells, leaving out the turns that the symmetry repeats."""
+def pose_grid(prototype: Prototype, poses: PoseRange, symmetry: int) -> PoseGrid:
+    """Cover the range with cells, leaving out the turns that the symmetry repeats.
+
+    The caller numbers their `shape`.
+    """
     limits = poses.limits
     searched = limits.copy()
     if poses.rigid_or_scaled and symmetry != 1:
@@ -110,9 +113,7 @@ def pose_grid(prototype: Prototype, shape: int, poses: PoseRange, symmetry: int)
         counts = np.maximum(1, np.ceil(np.ptp(box, axis=0) / (2 * halves))).astype(int)
         check_cell_count(int(counts.prod()) * len(variants))
         for sign, mirrored in variants:
-            whole = np.array(
-                [(shape, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL
-            )
+            whole = np.array([(0, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL)
             pieces.append(split(whole, counts))
     return PoseGrid(np.concatenate(pieces), limits, levers)
 

@@ -37,7 +37,7 @@ def search(
     """Find the bins that may hold a shape of which the share `visible` shows."""
     shares = 0.0 if exhaustive else visible, visible
     tables = Tables(
-        *spread, hierarchy.bins, hierarchy.features, hierarchy.members, hierarchy.children
+        *spread[:2], hierarchy.bins, hierarchy.features, hierarchy.members, hierarchy.children
     )
 
     def run(task: tuple[Tile, np.ndarray]) -> Index:
@@ -53,7 +53,7 @@ def search(
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
-    tasks = [task for scan in hierarchy.scans for task in _tasks(scan, spread)]
+    tasks = [task for scan in hierarchy.scans for task in _tasks(hierarchy, scan, spread)]
     tests = sum(tile.width * tile.height * len(roots) for tile, roots in tasks)
     parts = workers.map(run, tasks, small=tests < _TESTS_WORTH_THREADS and not exhaustive)
     if len(parts) == 1:
@@ -62,22 +62,23 @@ def search(
     return Index(joined, np.add.reduce([part.tallies for part in parts]))
 
 
-def _tasks(scan: Scan, spread: SpreadEdges) -> list[tuple[Tile, np.ndarray]]:
+def _tasks(hierarchy: Hierarchy, scan: Scan, spread: SpreadEdges) -> list[tuple[Tile, np.ndarray]]:
     """Tiles that fit the cache. They do not depend on the threads, so neither does the result."""
-    _, _, width, height = spread.layers.item(scan.layer)
-    tasks = []
-    for top, rows in _cuts(height, scan.overhang):
-        for left, columns in _cuts(width, scan.overhang):
+    _, _, width, height, _, _ = spread.layers.item(scan.layer)
+    window, tasks = spread.window.on_octave(hierarchy.layers[scan.layer].octave), []
+    for top, rows in _cuts(window.top, window.bottom, height, scan.overhang):
+        for left, columns in _cuts(window.left, window.right, width, scan.overhang):
             tile = make_tile(left, top, columns, rows, scan.reach, scan.planes)
             step = max(1, _TESTS_PER_TASK // (rows * columns))
             tasks += [(tile, scan.roots[i : i + step]) for i in range(0, len(scan.roots), step)]
     return tasks
 
 
-def _cuts(pixels: int, overhang: int) -> list[tuple[int, int]]:
-    steps = (pixels + 1) // 2 + 2 * overhang
-    size = math.ceil(steps / math.ceil(steps / _TILE_SIDE))
-    return [(start - overhang, min(size, steps - start)) for start in range(0, steps, size)]
+def _cuts(start: int, end: int, length: int, overhang: int) -> list[tuple[int, int]]:
+    """Runs of lattice steps over some pixels. They go on beyond the image's frame."""
+    first, last = start // 2 - overhang * (start == 0), (end + 1) // 2 + overhang * (end == length)
+    size = math.ceil((last - first) / math.ceil((last - first) / _TILE_SIDE))
+    return [(step, min(size, last - step)) for step in range(first, last, size)]
 
 
 @kernel
