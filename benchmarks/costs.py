@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rendering import bracket, paint, photograph, template_of
+from rendering import bracket, cluttered_scene, paint, photograph, template_of
 from timing import side_by_side
 
 import shapesieve as ss
@@ -28,34 +29,39 @@ print(f"Memory on that scene, from the files: {peak() - before:.0f} MB above the
 
 
 def command_times():
-    line = [
-        sys.executable,
-        "-m",
-        "shapesieve",
-        "find",
-        EXAMPLES / "scene.png",
-        "--shape",
-        EXAMPLES / "shapes",
-    ]
-    with tempfile.TemporaryDirectory() as cache:
-        for name in "first ever", "later":
-            start = time.perf_counter()
-            subprocess.run(
-                line, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True, capture_output=True
-            )
-            print(f"The command on 640x480, {name}: {time.perf_counter() - start:.1f} s")
+    def seconds(*arguments):
+        start, line = time.perf_counter(), [sys.executable, "-m", "shapesieve", *arguments]
+        subprocess.run(line, env=environment, check=True, capture_output=True)
+        return time.perf_counter() - start
+
+    with tempfile.TemporaryDirectory() as folder:
+        environment, model = os.environ | {"NUMBA_CACHE_DIR": folder}, Path(folder, "parts.sieve")
+        ss.Model.build(EXAMPLES / "shapes").save(model)
+        find = "find", EXAMPLES / "scene.png", "--model", model
+        print(f"The command on 640x480, first ever: {seconds(*find):.1f} s")
+        for name, arguments in ("The same, later", find), ("--help", ["--help"]):
+            print(f"{name}: {statistics.median(seconds(*arguments) for _ in range(7)):.2f} s")
 
 
 def growth():
     figure, canvas = bracket(40), np.full((64, 64), 50.0)
     paint(canvas, figure, 31.3, 32.1, 25)
     model, tile = ss.Model.build(template_of(figure)), photograph(canvas)
-    scenes = [np.tile(tile, (rows, 40)) for rows in (10, 100)]
-    small, large = side_by_side(*(partial(model.find, scene, threads=1) for scene in scenes))
-    counts = [len(model.find(scene)) for scene in scenes]
-    print(
-        f"{counts[1]} instances in ten times the pixels take {large / small:.1f} times {counts[0]}"
-    )
+
+    def scene(rows, filled):
+        return np.pad(np.tile(tile, (filled, 40)), ((0, 64 * (rows - filled)), (0, 0)), "edge")
+
+    one = cluttered_scene(np.random.default_rng(0), {"part": figure}, 1000, 1280, 10)[0]
+    pairs = {
+        "pixels, with 400 instances": (scene(10, 10), scene(100, 10)),
+        "instances, 400 and 4,000": (scene(100, 10), scene(100, 100)),
+        "pixels and instances": (scene(10, 10), scene(100, 100)),
+        "pixels of clutter, from 1.3 MP": (one, np.tile(one, (10, 1))),
+        "pixels of clutter, from 13 MP": (np.tile(one, (10, 1)), np.tile(one, (10, 10))),
+    }
+    for name, scenes in pairs.items():
+        small, large = side_by_side(*(partial(model.find, s, threads=1) for s in scenes))
+        print(f"Ten times the {name}: {large / small:.1f} times the time")
 
 
 def main():

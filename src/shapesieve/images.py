@@ -133,13 +133,33 @@ def open_image(file: IO[bytes], name: str) -> Image.Image:
         raise ImageError(f"{name}: {_why_unreadable(head, name)}") from None
 
 
+def stored_size(source: ImageSource) -> tuple[int, ...]:
+    """The width and height before any EXIF turn, or nothing if only decoding would tell."""
+    if isinstance(source, np.ndarray | Image.Image):
+        return source.size if isinstance(source, Image.Image) else source.shape[1::-1]
+    if not isinstance(source, str | os.PathLike | bytes):
+        return ()
+    if not isinstance(source, bytes) and not os.path.isfile(source):  # noqa: PTH113 (never raises)
+        return ()
+
+    def size() -> tuple[int, int]:
+        with _as_file(source) as file:
+            return open_image(file, name_of(source)).size
+
+    return decoded(size, name_of(source))
+
+
+def _as_file(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
+    return io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")
+
+
 def has_several_pictures(image: Image.Image) -> bool:
     """An MPO's further pictures are previews, and a PSD's are its layers."""
     return image.format not in ("MPO", "PSD") and getattr(image, "is_animated", False)
 
 
 def _from_file(source: str | os.PathLike[str] | bytes, name: str, colour: bool) -> Picture:
-    with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+    with _as_file(source) as file:
         image = open_image(file if file.seekable() else io.BytesIO(file.read()), name)
         if has_several_pictures(image):
             warnings.warn(
@@ -202,6 +222,7 @@ def _by_strips(convert: Callable[[int, int], np.ndarray], height: int, width: in
     return whole
 
 
+@np.errstate(over="ignore", invalid="ignore")  # the largest floats mark missing data
 def _from_array(array: np.ndarray, name: str, colour: bool = False) -> Picture:
     if array.dtype.kind not in "buif":
         raise ImageError(f"{name}: pixels must be real numbers, not {array.dtype}")
@@ -219,7 +240,7 @@ def _from_array(array: np.ndarray, name: str, colour: bool = False) -> Picture:
     elif array.dtype == np.uint8:
         grey = _by_strips(lambda top, end: _luma(array[top:end]), *array.shape[:2])
     else:
-        grey = array[..., :3].astype(np.float32) @ LUMA
+        grey = _by_strips(lambda top, end: _deep_luma(array[top:end]), *array.shape[:2])
     if alpha is not None and alpha.any() and grey.dtype != np.uint8:
         grey = np.where(alpha > 0, grey, grey[alpha > 0][0])  # hidden pixels must not set the range
     rgb = _eight_bits(array[..., :3]) if colour and array.shape[2] > 2 else None
@@ -228,6 +249,12 @@ def _from_array(array: np.ndarray, name: str, colour: bool = False) -> Picture:
 
 def _luma(colours: np.ndarray) -> np.ndarray:
     return np.asarray(Image.fromarray(colours).convert("L"))
+
+
+def _deep_luma(colours: np.ndarray) -> np.ndarray:
+    """Channel by channel, since a matrix product rounds differently for each layout."""
+    red, green, blue = (colours[..., k].astype(np.float32) * LUMA[k] for k in range(3))
+    return red + green + blue
 
 
 def _opacity(channel: np.ndarray) -> np.ndarray | None:
@@ -294,8 +321,7 @@ def _eight_bit_unit(known: np.ndarray, low: float, high: float) -> float | None:
     """
     sample = known[:: max(1, known.size // 4096) | 1].astype(np.float64)
     for unit in (1 / 255, 1.0, 257.0):
-        levels = sample / unit
         fits = low >= 0 and high / unit < 255.01 and (high - low) / unit > 8
-        if fits and np.abs(levels - np.rint(levels)).max() < 0.01:
+        if fits and np.abs(sample / unit - np.rint(sample / unit)).max() < 0.01:
             return unit
     return None

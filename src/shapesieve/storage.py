@@ -17,7 +17,7 @@ FilePath = str | os.PathLike[str]
 
 MAX_UNPACKED_BYTES = 1 << 30
 
-_DAMAGE = (ValueError, KeyError, TypeError, IndexError, EOFError, RuntimeError, MemoryError)
+_DAMAGE = (ValueError, LookupError, TypeError, OverflowError, EOFError, RuntimeError, MemoryError)
 
 
 @contextlib.contextmanager

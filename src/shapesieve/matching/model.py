@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from shapesieve.edges.operators import OPERATORS, Operator
-from shapesieve.errors import OptionError
+from shapesieve.errors import ModelFileError, OptionError, ShapeError
 from shapesieve.images import ImageSource, load_picture
 from shapesieve.matching import model_file
 from shapesieve.matching.calibration import calibrate
@@ -22,7 +22,7 @@ from shapesieve.search.poses import PoseRange, Range
 from shapesieve.shapes.sources import Shapes, collect, expand_images
 from shapesieve.shapes.template import Polarity, Template
 from shapesieve.storage import FilePath
-from shapesieve.workers import Workers
+from shapesieve.workers import Workers, checked_threads
 
 
 class Model:
@@ -98,7 +98,11 @@ class Model:
     @classmethod
     def load(cls, path: FilePath, *, threads: int | None = None) -> "Model":
         """Open a file that `save` wrote."""
-        return cls(*model_file.load(path), threads)
+        threads = checked_threads(threads)
+        try:
+            return cls(*model_file.load(path), threads)
+        except (ShapeError, OptionError) as error:  # `build` would have refused these contents
+            raise ModelFileError(f"{path}: damaged ({error})") from error
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file. If that fails, an existing file is left as it was."""

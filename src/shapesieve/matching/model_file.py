@@ -12,6 +12,7 @@ import numpy as np
 from shapesieve.edges.operators import OPERATORS, Operator
 from shapesieve.matching.rates import Calibration, Tail
 from shapesieve.search.poses import PoseRange
+from shapesieve.shapes.sources import MAX_TEMPLATES
 from shapesieve.shapes.template import Template
 from shapesieve.storage import FilePath, reading_archive, write_archive
 
@@ -53,6 +54,8 @@ def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator, Calibrati
     with reading_archive(path, "model", VERSION) as (header, arrays):
         pixels = arrays["pixels"].astype(np.uint8, casting="no")
         templates = []
+        if len(header["templates"]) > MAX_TEMPLATES:
+            raise ValueError(f"it has more than {MAX_TEMPLATES:,} templates")
         for entry in header["templates"]:
             template, pixels = _take_template(entry, pixels, path)
             templates.append(template)
@@ -69,6 +72,8 @@ def _take_template(
     entry: dict[str, Any], pixels: np.ndarray, path: FilePath
 ) -> tuple[Template, np.ndarray]:
     (width, height), (x, y), label = entry["size"], entry["origin"], str(entry["label"])
+    if min(width, height) < 1:  # NumPy would take -1 for "the rest"
+        raise ValueError(f"a template's size is {width}x{height}")
     size = len(entry["layers"]) * height * width
     planes = pixels[:size].reshape(len(entry["layers"]), height, width)
     layers = dict(zip(entry["layers"], planes, strict=True))

@@ -10,6 +10,7 @@ from shapesieve.shapes.cad import DRAWING_SUFFIXES, from_drawing
 from shapesieve.shapes.template import Shape, Template, decode
 
 MAX_TEMPLATES = 20_000
+_SUFFIXES = IMAGE_SUFFIXES | DRAWING_SUFFIXES
 
 OneShape = ImageSource | Shape
 Shapes = OneShape | Sequence[OneShape] | Mapping[str, OneShape | Sequence[OneShape]]
@@ -49,15 +50,13 @@ def labelled_files(source: Path, label: str | None) -> list[tuple[str, Path]]:
     if not source.is_dir():
         return [(label or source.stem, source)]
     files = []
-    for path in sorted(source.rglob("*")):
-        parts = path.relative_to(source).parts
-        hidden = any(part.startswith(".") for part in parts)
-        if (
-            path.suffix.lower() in IMAGE_SUFFIXES | DRAWING_SUFFIXES
-            and path.is_file()
-            and not hidden
-        ):
-            files.append((label or (parts[0] if len(parts) > 1 else path.stem), path))
+    for folder, subfolders, names in os.walk(source):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        home, below = Path(folder), Path(folder).relative_to(source).parts
+        for path in (home / name for name in names if not name.startswith(".")):
+            if path.suffix.lower() in _SUFFIXES and path.is_file():
+                files.append((label or (below[0] if below else path.stem), path))
+    files.sort(key=lambda file: file[1].parts)
     if not files:
         raise ShapeError(f"{source}: the folder holds no pictures or drawings")
     return files

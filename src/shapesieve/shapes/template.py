@@ -1,13 +1,12 @@
 """What the user gives for a shape, and the decoded form that a model keeps."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
 
 from shapesieve.errors import ShapeError
-from shapesieve.images import ImageSource, load_picture, name_of
+from shapesieve.images import ImageSource, load_picture, name_of, stored_size
 
 Polarity = Literal["same", "either", "any"]
 POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
@@ -15,6 +14,7 @@ POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
 
 MAX_TEMPLATE_SIDE = 8192
 MIN_TEMPLATE_SIDE = 3
+_FARTHEST_ORIGIN = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +60,18 @@ class Template:
 
     def __post_init__(self) -> None:
         height, width = self.grey.shape
-        if not MIN_TEMPLATE_SIDE <= min(height, width) <= max(height, width) <= MAX_TEMPLATE_SIDE:
-            raise ShapeError(
-                f"{self.name}: a template's sides must be {MIN_TEMPLATE_SIDE} to "
-                f"{MAX_TEMPLATE_SIDE} pixels, not {width}x{height}"
-            )
+        _check_sides(width, height, self.name)
         for layer in self.alpha, self.mask:
             if layer is not None and layer.shape != self.grey.shape:
                 raise ShapeError(
                     f"{self.name}: the template is {width}x{height} but its mask is "
                     f"{layer.shape[1]}x{layer.shape[0]}"
                 )
-        if not all(map(math.isfinite, self.origin)):
-            raise ShapeError(f"{self.name}: the origin must be finite, not {self.origin}")
+        if not all(abs(number) <= _FARTHEST_ORIGIN for number in self.origin):
+            raise ShapeError(
+                f"{self.name}: the origin must be finite and within {_FARTHEST_ORIGIN:,} pixels, "
+                f"not {self.origin}"
+            )
         if self.polarity not in POLARITIES:
             raise ShapeError(
                 f"{self.name}: polarity must be one of {POLARITIES}, not {self.polarity!r}"
@@ -84,9 +83,19 @@ class Template:
         return max(self.polarity, model, key=POLARITIES.index)
 
 
+def _check_sides(width: int, height: int, name: str) -> None:
+    if not MIN_TEMPLATE_SIDE <= min(height, width) <= max(height, width) <= MAX_TEMPLATE_SIDE:
+        raise ShapeError(
+            f"{name}: a template's sides must be {MIN_TEMPLATE_SIDE} to {MAX_TEMPLATE_SIDE} "
+            f"pixels, not {width}x{height}"
+        )
+
+
 def decode(label: str, shape: Shape) -> Template:
-    grey, alpha, colour = load_picture(shape.image, colour=True)
     name = name_of(shape.image, f"shape {label!r}")
+    if len(size := stored_size(shape.image)) == 2 and max(size) > MAX_TEMPLATE_SIDE:
+        _check_sides(size[0], size[1], name)  # before seconds go into decoding it
+    grey, alpha, colour = load_picture(shape.image, colour=True)
     mask = None if shape.mask is None else load_mask(shape.mask)
     height, width = grey.shape
     try:
