@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 from scenery import PART, scene_of
 
 SIZE = 128, 192
@@ -20,6 +20,12 @@ def x_of(number):
 @functools.cache
 def shot(number):
     return scene_of(PART, [(x_of(number), 62, 25)], SIZE, noise=0)
+
+
+def lot_code(text):
+    label = Image.new("L", (240, 80), 220)
+    ImageDraw.Draw(label).text((120, 40), text, 30, anchor="mm", font_size=34)
+    return np.asarray(label)
 
 
 def pictures(count):

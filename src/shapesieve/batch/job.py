@@ -4,12 +4,11 @@ import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from PIL import Image
 
-from shapesieve.batch.searches import Search
-from shapesieve.drawing import draw
+from shapesieve.batch.searches import Look, Search
 from shapesieve.errors import ShapesieveError
 from shapesieve.exports import pictures, yolo
 from shapesieve.exports.records import Record, class_of, items_of
@@ -63,26 +62,27 @@ class Job:
     def _outcome(self, frame: Frame, threads: int | None) -> Outcome:
         try:
             picture = frame.load(self.colour)
-            results, fields, remark, log = self.search.look(picture, threads)
+            look = self.search.look(picture, threads)
             record = {"image": frame.name, **frame.place}
             if self.sizes:
                 record["height"], record["width"] = picture.grey.shape
-            record[self.search.key] = [result.to_dict() for result in results]
-            record |= ({"partial": True} if results.partial else {}) | fields
-            return Outcome(record, remark, log, self._attachments(frame, picture, results, record))
+            record[self.search.key] = [result.to_dict() for result in look.results]
+            record |= ({"partial": True} if look.results.partial else {}) | look.fields
+            return Outcome(record, look.remark, look.log, self._attachments(picture, look, record))
         except ShapesieveError as error:
             return failure(frame, str(error))
         except MemoryError:
             return failure(frame, "not enough memory to search it")
 
-    def _attachments(
-        self, frame: Frame, picture: Picture, results: Any, record: Record
-    ) -> list[Attachment]:
+    def _attachments(self, picture: Picture, look: Look, record: Record) -> list[Attachment]:
         files = []
         if self.draw:
-            data = pictures.encoded(draw(picture, results), self.draw, marked=True)
+            from shapesieve.drawing import draw  # it brings the reader, which `find` does not need
+
+            shown = look.results if look.shown is None else look.shown
+            data = pictures.encoded(draw(picture, shown), self.draw, marked=True)
             files.append(Attachment("draw", f"{{}}-{self.search.key}.png", data))
-        for number, crop in enumerate(pictures.crops(picture, results) if self.crops else []):
+        for number, crop in enumerate(pictures.crops(picture, look.results) if self.crops else []):
             item = items_of(record)[number]
             word = re.sub(r"[^\w.]", "_", item.get("text", class_of(item)))[:_LABEL_LENGTH]
             files.append(

@@ -28,6 +28,8 @@ class Look(NamedTuple):
     remark: str = ""
     """Those fields in words."""
     log: Sequence[str] = ()
+    shown: Any = None
+    """What to draw in place of the results."""
 
 
 class Search(abc.ABC):
@@ -111,7 +113,7 @@ class ReadStrings(Search):
         if "expect" not in self.options:
             return Look(readings, {})
         verdict = self.tool.verify(grey, self.options["expect"], **self._verify, threads=threads)
-        return Look(readings, {"verdict": verdict.to_dict()}, f"Verdict: {verdict}")
+        return Look(readings, {"verdict": verdict.to_dict()}, f"Verdict: {verdict}", shown=verdict)
 
 
 def _plain(value: Any) -> Any:

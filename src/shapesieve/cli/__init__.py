@@ -12,6 +12,7 @@ from shapesieve.cli.analyze import analyze
 from shapesieve.cli.build import build
 from shapesieve.cli.find import find
 from shapesieve.cli.messages import tell
+from shapesieve.cli.read import read
 from shapesieve.cli.studio import studio
 
 FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
@@ -22,7 +23,7 @@ app = App(
     version=lambda: ss.__version__,
     default_parameter=Parameter(negative=False),
 )
-for command in find, build, analyze, studio:
+for command in find, read, build, analyze, studio:
     app.command(command)
 
 
