@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from archives import assert_in_step, contents, document, folder_of, lines_of, video
+from archives import assert_in_step, contents, document, folder_of, lines_of, lot_code, video
 from distributed import Client
 
 import shapesieve as ss
@@ -97,6 +97,13 @@ def test_the_model_reaches_each_worker_once_and_is_let_go(cluster, part_model):
     assert sum(sizes) < 40 * 400  # a task holds names alone
     assert all(count > before[worker] for worker, count in cluster.client.run(tasks).items())
     assert not any(cluster.client.run(holders).values())
+
+
+def test_a_reader_on_a_cluster(cluster):
+    reader, images = ss.Reader.builtin("print", r"\d+"), [lot_code("4721593"), lot_code("88123")]
+    records = list(ss.Batch(reader, images, client=cluster.client, expect="88123"))
+    assert records == list(ss.Batch(reader, images, expect="88123"))
+    assert [record["verdict"]["ok"] for record in records] == [False, True]
 
 
 def test_workers_that_cannot_see_the_files_stop_the_run(cluster, part_model, monkeypatch):

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from archives import lot_code
 from rendering import bracket, template_of
 from scenery import scene_of
 from test_model_file import SCENE, varied_model
@@ -88,6 +89,24 @@ def test_any_size_type_layout_and_region(models, seed):
         assert image.tobytes() == before
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ss.Reader.BUILTIN)
+def test_a_reader_takes_any_size_type_layout_and_region(name):
+    rng, reader = np.random.default_rng(len(name)), ss.Reader.builtin(name)
+    page = np.tile(lot_code("KX-4471"), (5, 2))
+    for _ in range(30):
+        (height, width), (top, left) = odd_size(rng), rng.integers(0, 100, 2)
+        image = odd_image(rng, page[top : top + height, left : left + width])
+        options = {
+            "region": border_region(rng, height, width) if rng.random() < 0.5 else None,
+            "angle": rng.choice([None, None, 90, -37.5]),
+        }
+        readings = reader.read(image, **options)
+        assert plain(reader.read(odd_layout(rng, image), **options)) == plain(readings)
+        json.dumps(plain(readings), allow_nan=False)
+        assert len(ss.crops(image, readings)) == len(readings)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_region_at_the_border_keeps_exactly_its_matches(models, seed):
     rng = np.random.default_rng(seed)
@@ -111,18 +130,21 @@ def mutated(rng, value):
     return copy
 
 
-def mutated_archive(rng, source, target):
+def mutated_archive(rng, source, target, header_share):
     """Change a file's header or an array, and give it right checksums again."""
     with np.load(source) as archive:
         arrays = dict(archive)
-    name = "header" if rng.random() < 0.7 else rng.choice(sorted(arrays.keys() - {"header"}))
+    name = (
+        "header" if rng.random() < header_share else rng.choice(sorted(arrays.keys() - {"header"}))
+    )
     array = arrays[name]
     if name == "header":
         text = json.dumps(mutated(rng, json.loads(array.tobytes())))
         arrays[name] = np.frombuffer(text.encode(), np.uint8)
     else:
         noise = np.frombuffer(rng.bytes(array.nbytes), array.dtype).reshape(array.shape)
-        forms = array[1:], array[:0], array[None], array.astype("c8"), array * 0, array[::-1], noise
+        retyped = np.zeros(array.shape, rng.choice(["c8", "U1", "?", "f8"]))
+        forms = array[1:], array[:0], array[None], array[::-1], np.zeros_like(array), retyped, noise
         arrays[name] = forms[rng.integers(len(forms))]
     with target.open("wb") as file:
         np.savez(file, **arrays)
@@ -133,7 +155,7 @@ def test_a_mutated_model_is_refused_or_sound(tmp_path, seed):
     rng, refused = np.random.default_rng(seed), 0
     varied_model().save(source := tmp_path / "source")
     for _ in range(100):
-        mutated_archive(rng, source, tmp_path / "mutant")
+        mutated_archive(rng, source, tmp_path / "mutant", header_share=0.7)
         try:
             model = ss.Model.load(tmp_path / "mutant")
         except ss.ModelFileError as error:
@@ -142,6 +164,21 @@ def test_a_mutated_model_is_refused_or_sound(tmp_path, seed):
             continue
         json.dumps(plain(model.find(SCENE, region=(0, 0, 120, 120))), allow_nan=False)
     assert 50 < refused < 100
+
+
+def test_a_mutated_reader_is_refused_or_sound(tmp_path):
+    rng, refused = np.random.default_rng(0), 0
+    ss.Reader.builtin("print", pattern="[-A-Z0-9]+").save(source := tmp_path / "source")
+    for _ in range(150):
+        mutated_archive(rng, source, tmp_path / "mutant", header_share=0.3)
+        try:
+            reader = ss.Reader.load(tmp_path / "mutant")
+        except ss.ModelFileError as error:
+            assert "mutant" in str(error)
+            refused += 1
+            continue
+        json.dumps(plain(reader.read(lot_code("KX-4471"))), allow_nan=False)
+    assert 50 < refused < 150
 
 
 def test_too_many_poses_are_refused_from_a_sample_of_the_shapes(monkeypatch):
