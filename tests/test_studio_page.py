@@ -5,8 +5,9 @@ import shlex
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from playwright.sync_api import expect
+from rendering import photograph
 from scenery import PART, scene_of
 from studio_browser import CHROMIUM, chromium, click, drag, enter, on_screen, press, serving
 
@@ -15,6 +16,7 @@ from shapesieve.cli import main
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on the PATH")
 
 PATIENCE_MS = 180_000  # the first search compiles
+DELTA = "\N{GREEK CAPITAL LETTER DELTA}"
 POSES = [(80, 70, 40), (230, 160, -100)]
 SEEN, MISSING, KEPT = (0, 220, 130), (255, 50, 200), (39, 196, 255)
 
@@ -193,6 +195,51 @@ def test_names_stay_text_and_a_bad_file_loses_nothing(taught, tmp_path):
     expect(page.locator("#notes")).to_contain_text("scale must be")
     press(page, "Undo")
     expect_status(page, "2 matches in")
+
+
+def stamped(text, rng):
+    """A code in which a triangle, which no built-in reader knows, stands for a delta."""
+    picture = Image.new("L", (3 * 220, 3 * 70), 210)
+    pen = ImageDraw.Draw(picture)
+    for place, character in enumerate(text):
+        x = 3 * (40 + 24 * place)
+        if character == DELTA:
+            pen.polygon([(x, 66), (x + 32, 140), (x - 32, 140)], outline=40, width=9)
+        else:
+            pen.text((x, 140), character, 40, ImageFont.load_default(105), "ms")
+    return Image.fromarray(photograph(np.asarray(picture.reduce(3), float), rng, 3, 0.5))
+
+
+def test_corrections_teach_a_reader_that_the_command_can_use(page, tmp_path, rng, capsys):
+    codes = ["".join(rng.permutation([*rng.choice(list("2345679"), 6), DELTA])) for _ in range(8)]
+    for number, code in enumerate(codes):
+        stamped(code, rng).save(tmp_path / f"{number}.png")
+    page.reload()
+    press(page, "Read text")
+    page.get_by_label("Reader", exact=True).select_option(label="Printed text")
+    press(page, "All images")
+    expect_status(page, "8 readings in 8 images")
+    page.get_by_label("True text").first.select_text()
+    for code in codes:
+        page.keyboard.insert_text(code)
+        page.keyboard.press("Enter")
+    assert column(page, "Check") == ["wrong"] * 8
+
+    press(page, "Learn from the checked lines")
+    expect(page.get_by_role("button", name="Stop learning")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Learned from 6 lines")).to_be_visible()
+    expect(page.get_by_text("Measured on 2 images left out")).to_be_visible()
+    _, before, after, *_ = page.locator("#side td").all_text_contents()
+    assert before == "0%" and after in ("50%", "100%")
+    enter(page, "Pattern", f"[0-9{DELTA} ']+")
+    press(page, "All images")
+    expect_status(page, "8 readings in 8 images")
+    checks = column(page, "Check")
+    assert checks.count("right") >= 5 and f"{checks.count('right left out') / 2:.0%}" == after
+    (reading,) = run_offered_command(page, "reader", capsys)["readings"]
+    assert reading["text"] == column(page, "Read")[-1]
+    assert f"{reading['confidence']:.2f}" == column(page, "Confidence")[-1]
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(taught):

@@ -8,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from urllib.parse import urlsplit
 
 import httpx
@@ -282,6 +283,38 @@ def test_the_command_prints_its_address_and_stops_cleanly(folder):
     assert listing["name"] == folder.name and len(urlsplit(url).path) > 32
 
 
+def learning_outcome(api, **request):
+    call(api, "learn", reading={"reader": {"name": "print"}}, **request)
+    while (activity := api.get("activity").json())["learning"]:
+        time.sleep(0.05)
+    return activity
+
+
+def test_readings_come_with_the_rule_by_which_they_are_judged(api):
+    plate = call(api, "read", reading={}, image="one.png")["folding"]
+    assert (plate["-"], plate["a"], plate["O"], plate["o"]) == ("", "A", "0", "0")
+    printed = call(api, "read", reading={"reader": {"name": "print"}}, image="one.png")["folding"]
+    assert printed[" "] == "" and not {"-", "a", "O"} & printed.keys()
+
+
+def test_a_bad_reader_or_correction_gives_its_cause(api, folder):
+    ss.Model.build(folder / "one.png", angle=0).save(folder / "model.sieve")
+    for reading, cause in (
+        ({"pattern": "[A-"}, "no regular expression"),
+        (
+            {"reader": {"kind": "file", "name": "model.sieve"}},
+            "model.sieve: not a shapesieve reader",
+        ),
+        ({"reader": {"kind": "font", "name": "one.png"}}, "one.png: "),
+        ({"learned": "../reader.sieve"}, "not inside"),
+    ):
+        assert cause in call(api, "read", 400, reading=reading, image="one.png")["error"]
+    line = {"image": "gone.png", "text": "A1", "box": BOX}
+    assert learning_outcome(api, corrections=[line])["error"] == "gone.png: no longer in the folder"
+    call(api, "end-learning")
+    assert api.get("activity").json() == {}
+
+
 def test_images_that_share_a_text_are_left_out_together():
     def split(texts):
         lines = [
@@ -292,7 +325,7 @@ def test_images_that_share_a_text_are_left_out_together():
         return [line.text.replace(" ", "") for line in lines if line.image in left_out]
 
     assert len(split("ABCDEFGHIJKL")) == 3 and len(split("AB")) == 1
-    assert split("A") == split("AAA") == []
+    assert split("A") == [] and split("AAA") == ["A"]
     assert split("AAAAAB") == ["B"]
     first, second = split(["A1", "A 1", "B2", "B 2", "C3", "C 3"])
     assert first == second

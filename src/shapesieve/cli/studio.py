@@ -31,6 +31,7 @@ def studio(
     """
     for package in _PACKAGES:
         optional_module(package, " ".join(_PACKAGES), "the studio")
+    import signal
     import threading
     import webbrowser
 
@@ -42,4 +43,6 @@ def studio(
     if open_browser:  # a terminal's browser would not return until the page had loaded
         threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
     announce_compiling()
+    # The server passes Ctrl+C on once it has closed. Python would then wait for any long search.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     server.run()

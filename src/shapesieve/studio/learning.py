@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import secrets
 import threading
 from collections.abc import Callable, Sequence
@@ -25,7 +26,7 @@ class _StoppedError(Exception):
 
 
 def images_to_leave_out(corrections: Sequence[Correction]) -> list[str]:
-    """About a quarter of the images. Those that share a text go together, or the test would leak.
+    """About a quarter of the images. Those that share a text go together, unless all of them do.
 
     The order comes from the names, so that the same corrections give the same split.
     """
@@ -46,7 +47,7 @@ def images_to_leave_out(corrections: Sequence[Correction]) -> list[str]:
         wanted = len(left_out) < LEFT_OUT_SHARE * len(images)
         if wanted and 2 * (len(left_out) + len(members)) <= len(images):
             left_out += members
-    return left_out
+    return left_out or images[: min(len(images) // 2, math.ceil(LEFT_OUT_SHARE * len(images)))]
 
 
 class Learner:
@@ -103,6 +104,7 @@ class Learner:
             label = ss.Label(paths[own.image], own.text, own.box if own.drawn else None)
             (tested if own.image in left_out else taught).append(label)
         reader = ss.Reader.learn(taught, base, progress=report)
+        texts_shared = bool({own.text for own in taught} & {own.text for own in tested})
         before = after = None
         if tested:
             as_read = [label._replace(box=reading.scan.region) for label in tested]
@@ -120,6 +122,7 @@ class Learner:
             base=reading.reader,
             learned_from=len(taught),
             left_out=tuple(left_out),
+            texts_shared=texts_shared,
             before=before,
             after=after,
             doubts=tuple(

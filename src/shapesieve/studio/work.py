@@ -141,6 +141,8 @@ class Lesson(Record):
     base: ReaderChoice
     learned_from: int
     left_out: tuple[str, ...]
+    texts_shared: bool
+    """Whether a left-out image has a text that was learned from, which flatters the accuracy."""
     before: Accuracy | None
     after: Accuracy | None
     doubts: tuple[Doubt, ...]

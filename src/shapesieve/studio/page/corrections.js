@@ -12,7 +12,7 @@ const SAME_LINE = 0.5;
 function lineOf(reading, correction, folding) {
   const fold = ({ text }) => [...text.normalize()].map((own) => folding[own] ?? own).join("");
   const right = reading && correction && fold(reading) === fold(correction);
-  const verdict = correction?.text ? (right ? "right" : "wrong") : "";
+  const verdict = folding && correction?.text ? (right ? "right" : "wrong") : "";
   return { reading, correction, verdict, corners: reading?.corners ?? cornersOf(correction.box) };
 }
 
@@ -26,7 +26,7 @@ export function linesOf(image) {
     const found = closest && shared(closest) > SAME_LINE && left.delete(closest);
     return lineOf(reading, found ? closest : null, folding);
   });
-  const unread = [...left].map((correction) => lineOf(null, correction));
+  const unread = [...left].map((correction) => lineOf(null, correction, folding));
   return [...lines, ...unread].map((line, index) => ({ ...line, index }));
 }
 
@@ -63,7 +63,7 @@ function truthField(row) {
     const next = target.closest("tr").nextElementSibling;
     target.blur();
     next?.click();
-    next?.querySelector("input").focus();
+    next?.querySelector("input").select();
   };
   const action = row.correction
     ? iconButton("close", "Forget this text", () => correct(row, ""))

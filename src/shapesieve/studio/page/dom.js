@@ -12,17 +12,23 @@ export function h(selector, props, ...children) {
   return { tag, props: { ...props, class: className || null }, children };
 }
 
-/** Elements are reused, so that focus, scrolling and half-typed text survive. */
+/** Elements are reused by `key` or by place, so that focus, scrolling and half-typed text survive. */
 export function render(parent, ...children) {
   const wanted = children.flat(Infinity).map((child) => (child === false ? "" : (child ?? "")));
-  const nodes = [...parent.childNodes];
-  wanted.forEach((child, index) => {
-    const node = reusable(nodes[index], child) ? nodes[index] : create(parent, child);
-    update(node, child);
-    if (!nodes[index]) parent.append(node);
-    else if (node !== nodes[index]) nodes[index].replaceWith(node);
+  const old = [...parent.childNodes];
+  const keyed = new Map(old.map((node) => [described.get(node)?.props.key, node]));
+  const nodes = wanted.map((child, index) => {
+    const node = child.props?.key ? keyed.get(child.props.key) : old[index];
+    return reusable(node, child) ? node : create(parent, child);
   });
-  for (const node of nodes.slice(wanted.length)) node.remove();
+  const kept = new Set(nodes);
+  for (const node of old) if (!kept.has(node)) node.remove();
+  let next = parent.firstChild;
+  nodes.forEach((node, index) => {
+    update(node, wanted[index]);
+    if (node === next) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  });
 }
 
 function reusable(node, child) {

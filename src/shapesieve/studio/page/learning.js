@@ -46,7 +46,8 @@ async function learn() {
   followActivity();
 }
 
-const progress = ({ stage, done, total }) =>
+export const progress = ({ stage, done, total }) =>
+  stage &&
   h(
     "div.stack",
     { role: "status" },
@@ -54,8 +55,8 @@ const progress = ({ stage, done, total }) =>
     h("span.note", null, `${stage[0].toUpperCase()}${stage.slice(1)}…`),
   );
 
-function accuracyTable({ before, after, left_out }) {
-  if (!before) return note("Nothing was left out to measure on: that takes two different texts.");
+function accuracyTable({ before, after, left_out, texts_shared }) {
+  if (!before) return note("Nothing was left out to measure on: that takes two images.");
   const columns = [
     { title: "Right", cell: ([title]) => title },
     { title: "Before", numeric: true, cell: ([, name]) => percent(before[name]) },
@@ -70,6 +71,7 @@ function accuracyTable({ before, after, left_out }) {
     note(
       `Measured on ${counted(left_out.length, "image")} left out of the learning.`,
       left_out.length < 10 && " So few give only a rough idea.",
+      texts_shared && " They repeat texts that were learned, so new texts may do worse.",
     ),
   ];
 }
@@ -82,7 +84,7 @@ function lessonPanel(lesson) {
   const doubt = ({ image, text, reason }) =>
     note(
       button(image, () => set({ image }), { class: "link" }),
-      ` “${text}”: ${reason}`,
+      ` is marked “${text}”, ${reason}.`,
     );
   return group(
     `Learned from ${counted(lesson.learned_from, "line")}`,
@@ -109,7 +111,7 @@ export function learningPanel() {
       ),
       work.reading.scan.angle &&
         note("Only text within 15° of level is learned from and measured."),
-      activity.stage && progress(activity),
+      activity.learning && progress(activity),
       activity.learning
         ? button("Stop learning", stop)
         : button("Learn from the checked lines", learn, { class: "primary", disabled: !lines }),

@@ -10,7 +10,9 @@ import {
   select,
   textInput,
 } from "./controls.js";
+import { h } from "./dom.js";
 import { chooseFiles } from "./files.js";
+import { progress } from "./learning.js";
 import { regionField } from "./settings.js";
 import { filesOf, state } from "./state.js";
 import { edit } from "./work.js";
@@ -41,7 +43,7 @@ function readerMenu({ kind, name }) {
     ),
   ];
   if (!options.some(([choice]) => choice.name === name)) options.push([{ kind, name }, name]);
-  return select(options, { kind, name }, setReader);
+  return select(options, { kind, name }, setReader, { "aria-label": "Reader" });
 }
 
 export function readerPanel() {
@@ -57,12 +59,13 @@ export function readerPanel() {
     reader.kind === "font" &&
       field(
         "Alphabet",
-        "Each character that can occur, written out. Fewer make fewer mistakes",
+        "Each character that can occur, written out. The default is the digits, the capitals and -./:",
         textInput(reader.alphabet, (alphabet) => setReader({ alphabet }), {
-          placeholder: "digits, capitals, -./:",
+          placeholder: "digits, capitals",
           class: "code",
         }),
       ),
+    !state.activity.learning && progress(state.activity),
     button("Add a font or reader file…", () => chooseFiles(chooseReader)),
     field(
       "Pattern",
@@ -72,7 +75,7 @@ export function readerPanel() {
         class: "code",
       }),
     ),
-    note("For three letters and four digits: [A-Z]{3}[0-9]{4}"),
+    note("For example, ", h("span.code", null, "[A-Z]{3}[0-9]{4}")),
     checkField("The text may be turned", null, Boolean(scan.angle), (turned) =>
       setAngle(turned ? [-180, 180] : null),
     ),

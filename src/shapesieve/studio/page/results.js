@@ -117,7 +117,8 @@ function resultsTab() {
 function emptyNote() {
   let text = "";
   if (!state.question) text = "Teach a shape, and its matches appear here.";
-  else if (state.slow && !state.results.size) text = "The first search can take half a minute.";
+  else if (state.slow && !state.results.size)
+    text = "The first search can take up to half a minute.";
   else if (resultOf(state.image)?.items && state.mode === "find") {
     text = "No match. To see why, choose “Why missed?” and click where one should be.";
   } else if (resultOf(state.image)?.items) {

@@ -7,6 +7,7 @@ import { editedShape, fileNamed, set, state, watch } from "./state.js";
 
 const MAX_ZOOM = 40;
 const MAX_FITTED_ZOOM = 4;
+const LEGIBLE_PIXELS = 26;
 const PADDING = 12;
 const stage = byId("stage");
 
@@ -65,9 +66,10 @@ export function reveal(image, box) {
   if (wanted || !state.picture.bitmap) return;
   const visible = [0, 0, stage.clientWidth, stage.clientHeight];
   const inView = cornersOf(box).every((corner) => holds(visible, toScreen(corner)));
-  const small = Math.max(box[2], box[3]) * view.zoom < 48;
-  if (small) centreOn(box, Math.min(zoomToFit(box), 160 / Math.max(box[2], box[3])));
-  else if (!inView && !view.fitted) centreOn(box, Math.min(view.zoom, zoomToFit(box)));
+  const [side, roomy] = [Math.min(box[2], box[3]), 0.6 * zoomToFit(box, MAX_ZOOM / 2)];
+  if (side * view.zoom < LEGIBLE_PIXELS)
+    centreOn(box, Math.min(roomy, (2.5 * LEGIBLE_PIXELS) / side));
+  else if (!inView && !view.fitted) centreOn(box, Math.min(view.zoom, roomy));
 }
 
 let beforeCloseUp = null;
