@@ -8,6 +8,7 @@ import numpy as np
 
 import shapesieve as ss
 from shapesieve.studio.folder import File, Folder
+from shapesieve.studio.kernels import prepare_finding
 from shapesieve.studio.memo import remembered
 from shapesieve.studio.pictures import Pictures, edge_map_address, flat, template_address
 from shapesieve.studio.shapes import Classes, classes_of, file_name_of
@@ -103,6 +104,7 @@ class Matcher:
 
     def _live_model(self, matching: Matching) -> ss.Model:
         """A faulty shape shows its own message, and does not hold up the others."""
+        prepare_finding()
         sound = tuple(source for source in matching.shapes if self.preview(source)["templates"])
         if not sound:
             raise ss.ShapeError("No shape has an outline to search for yet.")

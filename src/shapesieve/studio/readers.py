@@ -6,6 +6,7 @@ from typing import Any
 
 import shapesieve as ss
 from shapesieve.studio.folder import File, Folder
+from shapesieve.studio.kernels import prepare_reading
 from shapesieve.studio.matcher import TIMEOUT_SECONDS
 from shapesieve.studio.memo import remembered
 from shapesieve.studio.pictures import Pictures
@@ -28,6 +29,7 @@ class Readers:
 
     def read(self, reading: Reading, image: str) -> dict[str, Any]:
         reader, pixels = self.reader(reading), self._pictures.pixels(image)
+        prepare_reading()
         start = time.perf_counter()
         readings = reader.read(pixels, timeout=TIMEOUT_SECONDS, **reading.scan.keywords())
         return {

@@ -5,12 +5,12 @@ import socket
 import threading
 from pathlib import Path
 
-import numpy as np
 import uvicorn
 
 import shapesieve as ss
 from shapesieve.studio.app import make_app
 from shapesieve.studio.folder import Folder
+from shapesieve.studio.kernels import prepare_finding
 
 
 class Studio:
@@ -35,15 +35,9 @@ class Studio:
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{token}/"
 
     def run(self) -> None:
-        threading.Thread(target=_load_kernels, daemon=True).start()
+        threading.Thread(target=prepare_finding, daemon=True).start()  # while an image is chosen
         with self._socket:
             self._server.run([self._socket])
 
     def stop(self) -> None:
         self._server.should_exit = True
-
-
-def _load_kernels() -> None:
-    """Compile or load them while the user is still choosing an image."""
-    square = np.pad(np.full((40, 40), 200, np.uint8), 10)
-    ss.Model.build(square, angle=0).find(square).outlines(square)
