@@ -17,6 +17,7 @@ TURNS = range(1, 10)
 SETTINGS = [
     ("Min score", 0.6, 0.01),
     ("Min score", 0.5, 0.01),
+    ("Min score", 0.35, 0.01),
     ("Max clutter", 0.25, 0.01),
     ("Angle to", 180, -1),
     ("Scale to", 1.195, 0.001),
@@ -85,6 +86,9 @@ def main():
             page.wait_for_timeout(350)
             times.append(polarity.evaluate(CHANGE, "Any, edge by edge"))
         report(page, "Polarity any", times)
+        press(page, "Read text")
+        page.locator(".status[aria-busy=false]").wait_for()
+        report(page, "Pattern", [changed(page, "Pattern", f".{{{turn},}}") for turn in TURNS])
 
 
 if __name__ == "__main__":

@@ -53,6 +53,7 @@ def test_edge_maps_mark_a_step_with_its_direction_at_each_size():
 @pytest.mark.parametrize("options", [{}, {"min_score": 0.5, "region": (250, 150, 200, 200)}])
 def test_survivors_are_those_that_the_search_counts(options, rng):
     scene, _ = cluttered_scene(rng, {"part": PART}, 400, 500, 12)
+    scene = np.tile(scene, 10)  # wide enough to be searched in windows
     model = ss.Model.build(PART_TEMPLATE)
     matches, places = model.find(scene, **options), ss.survivors(model, scene, **options)
     counts = {level.name: level.survivors for level in matches.levels[-2:]}

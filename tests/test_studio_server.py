@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import httpx
 import numpy as np
 import pytest
-from PIL import Image, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 from scenery import PART, scene_of
 from studio_browser import serving
 
@@ -228,6 +228,20 @@ def test_the_offered_code_gives_the_same_matches(search, api, folder, capsys):
     assert match == shown
     exec(code["python"], names := {})
     assert names["match"].to_dict() == match and len(capsys.readouterr().out.splitlines()) == 1
+
+
+def test_the_offered_code_gives_the_same_readings(api, folder, capsys):
+    label = Image.new("L", (260, 90), 220)
+    ImageDraw.Draw(label).text((30, 25), "-AB 2345", 30, ImageFont.load_default(36))
+    label.rotate(-90, expand=True).save(folder / "label.png")
+    scan = {"angle": (-100, -80), "region": (-4, 0, 94, 260)}
+    reading = {"reader": {"name": "print"}, "pattern": "-[A-Z'$]+ ?\\d+", "scan": scan}
+    (shown,) = call(api, "read", reading=reading, image="label.png")["items"]
+    code = call(api, "save-reader", reading=reading, image="label.png", name="codes")
+    assert main([*shlex.split(code["command"])[1:], "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["readings"] == [shown]
+    exec(code["python"], names := {})
+    assert names["reading"].to_dict() == shown and shown["text"].endswith("2345")
 
 
 def test_powershell_gets_its_own_quotes():

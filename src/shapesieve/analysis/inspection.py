@@ -86,19 +86,21 @@ def survivors(
     Merged bins are tested only where that saves time, so `Matches.levels` just counts theirs.
     """
     engine, grey, floor = model._engine, load_grey(image), Query(min_score).floor
-    window = np.s_[0:, 0:]
+    part = np.s_[0:, 0:]
     if region is not None:
-        window = parse_region(region, *grey.shape).surroundings(engine.reach, 1 << engine.depth)
-    spread = engine.spread(engine.pyramid(grey[window]), Workers())
+        part = parse_region(region, *grey.shape).surroundings(engine.reach, 1 << engine.depth)
+    pyramid, workers = engine.pyramid(grey[part]), Workers()
     # With finest tests that pass everything, the walk reports what the coarse ones let through.
     lenient = engine.hierarchy.bins.copy()
     lenient["whole_count"][lenient["level"] == FINEST] = 0
-    places = {}
-    for name, bins in zip(LEVEL_NAMES[-2:], (lenient, engine.hierarchy.bins), strict=True):
-        found = search(engine.hierarchy._replace(bins=bins), spread, floor, False, Workers())
-        x, y = found.detections["x"] + window[1].start, found.detections["y"] + window[0].start
-        places[name] = np.column_stack([x, y])
-    return places
+    trees = engine.hierarchy._replace(bins=lenient), engine.hierarchy
+    places: dict[str, list[np.ndarray]] = {name: [] for name in LEVEL_NAMES[-2:]}
+    for window in engine.windows(*grey[part].shape):
+        spread = engine.spread(pyramid, workers, window)
+        for own, tree in zip(places.values(), trees, strict=True):
+            found = search(tree, spread, floor, False, workers).detections
+            own.append(np.column_stack([found["x"] + part[1].start, found["y"] + part[0].start]))
+    return {name: np.concatenate(own) for name, own in places.items()}
 
 
 def comparable_text(reader: "Reader", text: str) -> str:

@@ -72,6 +72,7 @@ export function readerPanel() {
       "A regular expression that the whole text must fit",
       textInput(pattern, (text) => edit((work) => (work.reading.pattern = text)), {
         placeholder: "any text",
+        "aria-label": "Pattern",
         class: "code",
       }),
     ),
