@@ -10,7 +10,9 @@ from cyclopts import App, CycloptsError, Parameter
 import shapesieve as ss
 from shapesieve.cli.analyze import analyze
 from shapesieve.cli.build import build
+from shapesieve.cli.evaluate import evaluate
 from shapesieve.cli.find import find
+from shapesieve.cli.learn import learn
 from shapesieve.cli.messages import tell
 from shapesieve.cli.read import read
 from shapesieve.cli.studio import studio
@@ -19,11 +21,11 @@ FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 app = App(
     name="shapesieve",
-    help="Find known shapes in images.",
+    help="Find known shapes in images, and read strings made of them.",
     version=lambda: ss.__version__,
     default_parameter=Parameter(negative=False),
 )
-for command in find, read, build, analyze, studio:
+for command in find, read, build, learn, evaluate, analyze, studio:
     app.command(command)
 
 

@@ -44,6 +44,11 @@ def progress_bar() -> Iterator[Callable[..., None]]:
         yield advance
 
 
+def staged(advance: Callable[..., None]) -> Callable[[str, int, int], None]:
+    """The bar as a reader's `progress`."""
+    return lambda stage, done, total: advance(done, total, stage)
+
+
 def _bar() -> Any:
     from rich import console, progress
 

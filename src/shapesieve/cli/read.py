@@ -15,7 +15,7 @@ from shapesieve.cli.batches import (
     named_inputs,
     run_batch,
 )
-from shapesieve.cli.messages import announce_compiling, progress_bar
+from shapesieve.cli.messages import announce_compiling, progress_bar, staged
 from shapesieve.cli.options import Files, Range
 
 _DISPLAY = Display("reading", "readings", {"text": "", "confidence": ".2f"})
@@ -87,5 +87,5 @@ def reader_from(
             alphabet,
             pattern,
             threads=threads,
-            progress=lambda stage, done, total: advance(done, total, stage),
+            progress=staged(advance),
         )

@@ -56,7 +56,7 @@ _FINE = 2
 _VARIED = 0.3
 
 
-def _typeface(rng: np.random.Generator) -> Typeface:
+def typeface(rng: np.random.Generator) -> Typeface:
     """Each use of a glyph scatters and drops its dots afresh."""
     diameter = rng.uniform(0.55, 1.5)
     down = HEIGHT / (6 + diameter)
@@ -91,4 +91,4 @@ def _typeface(rng: np.random.Generator) -> Typeface:
 def dotted_label(rng: np.random.Generator) -> Sample:
     alphabet = ALPHABET + "0123456789" * 2
     texts = [code(alphabet, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
-    return label(_typeface(rng), texts, rng, peened=rng.random() < 0.25)
+    return label(typeface(rng), texts, rng, peened=rng.random() < 0.25)

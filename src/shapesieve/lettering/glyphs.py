@@ -1,12 +1,11 @@
 """Typefaces as pictures of their characters, from font files or from samples."""
 
-import functools
 import math
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 HEIGHT = 40
 """The height of a capital in a glyph's picture."""
@@ -79,16 +78,19 @@ def sample_glyphs(pictures: Mapping[str, np.ndarray]) -> dict[str, Glyph]:
 
 
 def _ink_of(grey: np.ndarray) -> Image.Image:
+    soft = ImageFilter.GaussianBlur(len(grey) / 60)  # so that a halftone counts as solid ink
+    grey = np.asarray(Image.fromarray(grey).filter(soft))
     paper = np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))
-    darkest, lightest = np.quantile(grey, [0.01, 0.99])
+    darkest, lightest = np.quantile(grey, [0.02, 0.98])
     ink = darkest if paper - darkest >= lightest - paper else lightest
     share = (grey - paper) / (ink - paper or 1)
     return Image.fromarray((255 * np.clip((share - 0.15) / 0.75, 0, 1)).astype(np.uint8))
 
 
-@functools.cache
 def _usual_drop(character: str, height: int) -> float:
     """A crop does not show where on the line it sat: 0 is at the top and 1 on the baseline."""
-    if character in "'\"`^*°gjpqy" or height >= HEIGHT:
-        return 1.0 - (character not in "gjpqy") if height < 0.7 * HEIGHT else 0.0
-    return 0.5 if character in "-+=<>~·" else 1.0
+    if character in "'\"`^*°" or height >= HEIGHT:
+        return 0
+    if character in "gjpqy,;":
+        return 1 + 0.25 * HEIGHT / (HEIGHT - height)
+    return 0.5 if character in "-+=<>~·" else 1

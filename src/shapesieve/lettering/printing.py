@@ -53,7 +53,7 @@ def label(
     space = tracking + 0.24 + face.width / HEIGHT * 1.4 * rng.random() ** 1.5
     weight, zoom = rng.uniform(-0.6, 0.8), _SIZE / HEIGHT
     lines = [reweighted(set_line(text, face, tracking, space), weight) for text in texts]
-    margins, pitch = rng.uniform(0.2, (2, 1)) * _SIZE, _SIZE * rng.uniform(1.3, 2)
+    margins, pitch = rng.uniform(0.2, (2, 1)) * _SIZE, _SIZE * rng.uniform(1.17, 2)
     extent = max(line.length for line in lines) * zoom, _SIZE + pitch * (len(lines) - 1)
     paper = rng.uniform(130, 250)
     ink, (width, height) = (

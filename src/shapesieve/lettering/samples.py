@@ -1,16 +1,25 @@
 """Put signs in front of clutter and photograph them, close up or as whole scenes."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from shapesieve.lettering.camera import expose, inverted, paste, seen_from, viewpoint
 from shapesieve.lettering.glyphs import HEIGHT, Typeface
-from shapesieve.lettering.lines import Sample, put, set_line
-from shapesieve.lettering.printing import pick, words
+from shapesieve.lettering.lines import Sample, put, reweighted, set_line
+from shapesieve.lettering.printing import pick, surface, words
 
 SignMaker = Callable[[np.random.Generator], Sample]
+
+
+class Conditions(NamedTuple):
+    heights: tuple[float, float]
+    """Of the characters, in pixels."""
+    harm: float
+    cropped: float
+    """The share of close-ups that end at the text."""
 
 
 def text_height(marks: np.ndarray) -> float:
@@ -34,17 +43,17 @@ def _part_of(
 def close_up(
     sign: Sample,
     backdrops: Sequence[Image.Image],
-    heights: tuple[float, float],
-    harm: float,
+    conditions: Conditions,
     rng: np.random.Generator,
 ) -> Sample:
     """A sign with a little of its surroundings, or cropped tightly."""
+    heights, harm, cropped = conditions
     height = float(np.exp(rng.uniform(*np.log(heights))))
     seen, mask = seen_from(sign, viewpoint(sign, height / _sign_height(sign), harm, rng))
     side, above = (0, 0) if rng.random() < 0.15 else (int(2.2 * height), int(0.3 * height))
     scene = _part_of(backdrops, (mask.width + 2 * side, mask.height + 2 * above), rng)
     paste(scene, seen, mask, (side, above))
-    if scene.lines and rng.random() < 0.12:
+    if scene.lines and rng.random() < cropped:
         scene = _cropped_to_text(scene, rng)
     return scene._replace(picture=expose(scene.picture, height, harm, rng))
 
@@ -69,28 +78,25 @@ def bare_clutter(backdrops: Sequence[Image.Image], rng: np.random.Generator) -> 
 
 
 def signwriting(faces: Sequence[Typeface], rng: np.random.Generator) -> Sample:
-    """Text that is no plate: a badge, a notice, a shop's name, a telephone number."""
-    face, tracking, rows = (
-        pick(faces, rng),
-        rng.uniform(0, 0.25) * rng.random(),
-        pick((1, 1, 2, 3), rng),
-    )
-    lines = [set_line(words(rng, int(rng.integers(3, 13))), face, tracking) for _ in range(rows)]
-    margin, zoom, pitch = (
-        rng.uniform(0.2, (3, 1.5)) * HEIGHT,
-        rng.uniform(0.8, 1.4),
-        HEIGHT * rng.uniform(1.25, 1.8),
-    )
-    paper, width = (
-        int(rng.uniform(120, 250)),
-        max(line.length for line in lines) * zoom + 2 * margin[0],
-    )
-    sign = Sample(
-        Image.new("L", (int(width), int(HEIGHT + (rows - 1) * pitch + 2 * margin[1])), paper), []
-    )
+    """Text that is no plate: a notice, a shop's name, a badge, a telephone number, a date."""
+    face, tracking = pick(faces, rng), rng.uniform(-0.03, 0.25) * rng.random()
+    rows, framed = pick((1, 1, 2, 3, 4), rng), rng.random() < 0.5
+    capitals = rng.random() < 0.5
+    texts = [words(rng, int(rng.integers(3 + 3 * (rows > 1), 14))) for _ in range(rows)]
+    lines = [set_line(text.upper() if capitals else text, face, tracking, 0.35) for text in texts]
+    margin = rng.uniform(0.15, 0.9, 2) if framed and rows > 1 else rng.uniform(0.7, (3, 1.6))
+    zoom, pitch, paper = rng.uniform(0.7, 1.3), rng.uniform(1.15, 1.6), int(rng.uniform(120, 250))
+    width = max(line.length for line in lines) * zoom + 2 * margin[0] * HEIGHT
+    size = int(width), int(HEIGHT * (1 + (rows - 1) * pitch + 2 * margin[1]))
+    sign, ink = surface(size, paper, paper, rng), paper * rng.uniform(0, 0.6)
     for row, line in enumerate(lines):
-        corner = (width - line.length * zoom) / 2, margin[1] + row * pitch
-        put(sign, line, corner, (zoom, 1), paper * rng.uniform(0, 0.6))["belongs"] = False
+        corner = (width - line.length * zoom) / 2, (margin[1] + row * pitch) * HEIGHT
+        put(sign, reweighted(line, rng.uniform(-0.2, 1)), corner, (zoom, 1), ink)["belongs"] = False
+    if framed:
+        pen = ImageDraw.Draw(sign.picture)
+        (pen.rectangle if rows > 1 else pen.ellipse)(
+            (2, 2, size[0] - 3, size[1] - 3), None, int(ink), int(rng.integers(2, 9))
+        )
     return sign
 
 

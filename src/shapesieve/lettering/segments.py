@@ -3,11 +3,12 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from shapesieve.lettering import strokes
 from shapesieve.lettering.camera import paste
 from shapesieve.lettering.clutter import emblem, smooth_noise, to_picture
 from shapesieve.lettering.glyphs import HEIGHT, Glyph, Typeface
 from shapesieve.lettering.lines import PADDING, Sample, put, set_line
-from shapesieve.lettering.printing import pick, surface
+from shapesieve.lettering.printing import code, pick, surface
 
 ALPHABET = "0123456789.-:"
 
@@ -25,7 +26,7 @@ _SMALL = 0xFF10 - ord("0")  # full-width digits stand for the smaller ones
 _FINE = 3
 
 
-def _typeface(rng: np.random.Generator, dot_room: bool) -> Typeface:
+def typeface(rng: np.random.Generator, dot_room: bool) -> Typeface:
     width, stroke = HEIGHT * rng.uniform(0.36, 0.66), HEIGHT * rng.uniform(0.06, 0.17)
     stroke = min(stroke, 0.3 * width)
     gap, dot = HEIGHT * rng.uniform(0.1, 0.34), stroke * rng.uniform(0.9, 1.4) + 0.8
@@ -97,7 +98,7 @@ def _number(rng: np.random.Generator) -> str:
 
 def display(rng: np.random.Generator) -> Sample:
     """Drawn dark on light; a reader sees a lit display inverted."""
-    line = set_line(_number(rng), _typeface(rng, rng.random() < 0.3))
+    line = set_line(_number(rng), typeface(rng, rng.random() < 0.3))
     marks = line.marks[line.marks["code"] != ord("_")]
     marks["code"] -= _SMALL * (marks["code"] > 0xFF)
     slant = rng.uniform(0.03, 0.2) * (rng.random() < 0.7)
@@ -107,16 +108,30 @@ def display(rng: np.random.Generator) -> Sample:
         line.ink.size, Image.Transform.AFFINE, shear, Image.Resampling.BILINEAR
     )
     line, zoom = line._replace(ink=ink, marks=marks), 0.8
+    wide = zoom * (rng.uniform(1, 2.2) if rng.random() < 0.3 else 1)  # as crops of a fixed size are
     margin, unit = rng.uniform((3, 2), (30, 18)), rng.uniform(10, 35) * (rng.random() < 0.25)
-    size = int(line.length * zoom + 2 * margin[0] + unit), int(HEIGHT * zoom + 2 * margin[1])
+    size = int(line.length * wide + 2 * margin[0] + unit), int(HEIGHT * zoom + 2 * margin[1])
     paper = rng.uniform(110, 240)
     grey = paper * rng.uniform(0, 0.8)
     face = surface(size, paper, 0.6 * (paper - grey), rng)
     shadow = (int(rng.integers(-2, 3)), int(rng.integers(1, 3)), rng.uniform(0.03, 0.15))
-    put(face, line, tuple(margin), (zoom, zoom), grey, shadow if rng.random() < 0.3 else None)
+    put(face, line, tuple(margin), (wide, zoom), grey, shadow if rng.random() < 0.3 else None)
     if unit:
         x, y = size[0] - unit - margin[0] + 5, margin[1] + rng.uniform(0, 20)
-        emblem(face.picture, (x, y, x + unit, y + rng.uniform(6, 12)), grey, paper, rng)
+        caption = set_line(code(strokes.ALPHABET, 3, rng), strokes.drawn_typeface(rng))
+        put(
+            Sample(face.picture, []),
+            caption,
+            (x, y),
+            (unit / caption.length, rng.uniform(0.15, 0.3)),
+            grey,
+        )
+    if rng.random() < 0.3:  # indicators above or below the digits
+        x, y = rng.uniform(0, size[0]), pick((margin[1] - 9, size[1] - margin[1] + 2), rng)
+        emblem(face.picture, (x, y, x + rng.uniform(5, 40), y + 7), grey, paper, rng)
+    if rng.random() < 0.4:  # the bezel's shadow
+        depth = np.exp(-np.arange(size[1]) / rng.uniform(3, 14))[:, None] * rng.uniform(0.2, 0.7)
+        face = face._replace(picture=to_picture(np.asarray(face.picture) * (1 - depth)))
     if rng.random() < 0.4:  # glare adds light, which for an inverted display is shade
         patch = np.tanh(smooth_noise(size, rng.uniform(20, 70), rng) * rng.uniform(0.7, 4) - 1) + 1
         values = np.asarray(face.picture, np.float32)

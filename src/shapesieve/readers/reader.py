@@ -181,8 +181,10 @@ class Reader:
             Test every class at every detection. It is the reference for the class hierarchy.
         """
         workers = _workers(threads, timeout)
-        rows, tallies = rows_in(self._script, load_grey(image), region, angle, workers, exhaustive)
-        return Readings(readings_of(rows, self._script, self._pattern), workers.timed_out, tallies)
+        sighting = rows_in(self._script, load_grey(image), region, angle, workers, exhaustive)
+        return Readings(
+            readings_of(sighting, self._script, self._pattern), workers.timed_out, sighting.tallies
+        )
 
     def verify(
         self,

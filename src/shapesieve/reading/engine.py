@@ -1,6 +1,7 @@
 """The way through for one image: locate, follow, lay out, interpret."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,20 @@ from shapesieve.reading.hierarchy import LEVELS
 from shapesieve.reading.layouts import Placed, read_lines, read_plates
 from shapesieve.reading.locator import reading_pyramid
 from shapesieve.reading.patterns import Pattern
-from shapesieve.reading.readings import Readings
+from shapesieve.reading.readings import Reading
 from shapesieve.reading.rows import Follower
 from shapesieve.reading.script import Script
 from shapesieve.reading.survey import Band, survey
 from shapesieve.workers import Workers
 
 _CONTEXT = 0.2  # of a region's shorter side, looked at around it
+
+
+class Sighting(NamedTuple):
+    rows: list[Placed]
+    width: int
+    """Of the image or region."""
+    tallies: np.ndarray
 
 
 def rows_in(
@@ -27,13 +35,13 @@ def rows_in(
     angle: Sequence[float] | float | None,
     workers: Workers,
     exhaustive: bool = False,
-) -> tuple[list[Placed], np.ndarray]:
-    """The rows of characters whose centres are in the region, and the hierarchy's tallies."""
+) -> Sighting:
+    """The rows of characters whose centres are in the region."""
     turns, tallies = turns_for(_checked_angle(angle)), np.zeros((LEVELS, 2), np.int64)
     part = None if region is None else parse_region(region, *grey.shape)
     if part:
         if not part.area:
-            return [], tallies
+            return Sighting([], 0, tallies)
         window = part.surroundings(
             _CONTEXT * min(part.right - part.left, part.bottom - part.top), 1
         )
@@ -41,18 +49,20 @@ def rows_in(
     hierarchy = script.hierarchy.flattened() if exhaustive else script.hierarchy
     rows = survey(Follower(script, hierarchy, reading_pyramid(grey), tallies), turns, workers)
     if not part:
-        return rows, tallies
+        return Sighting(rows, grey.shape[1], tallies)
     inside = []
     for row, _ in rows:
         row.strip.course[0, :2] += window[1].start, window[0].start
         centres = row.frames()[0]
         if (row := row.only(part.holds(centres.real, centres.imag))).evidence > 0.5:
             inside.append((row, Band.of(row)))
-    return inside, tallies
+    return Sighting(inside, part.right - part.left, tallies)
 
 
-def readings_of(rows: Sequence[Placed], script: Script, pattern: Pattern | None) -> Readings:
-    return Readings((read_plates if script.kind == "plate" else read_lines)(rows, script, pattern))
+def readings_of(sighting: Sighting, script: Script, pattern: Pattern | None) -> list[Reading]:
+    if script.kind == "plate":
+        return read_plates(sighting.rows, script, pattern, sighting.width)
+    return read_lines(sighting.rows, script, pattern)
 
 
 def _checked_angle(angle: Sequence[float] | float | None) -> tuple[float, float] | None:

@@ -24,7 +24,7 @@ LEVELS = 16
 PRUNED = -1e4
 
 _TOP_BINS = 4
-_LEAST_ODDS = -5.0  # of a place that is worth indexing
+_LEAST_ODDS = -3.5  # of a place that is worth indexing
 _SAME_CENTRE = 3.8  # pixels of a strip
 _CONTENDER = 6.0  # a class this far below the best, in log odds, must still reach its leaf
 _LOST_SHARE, _SLACK = 0.002, 0.5
@@ -45,7 +45,9 @@ class Hierarchy(NamedTuple):
     def flattened(self) -> "Hierarchy":
         """The leaves alone: the exhaustive twin."""
         leaves = self.bins["leaf"] >= 0
-        return Hierarchy(self.bins[leaves], self.tests[np.append(np.ones(CLASSES, bool), leaves)])
+        bins = self.bins[leaves]
+        bins["level"] = 1
+        return Hierarchy(bins, self.tests[np.append(np.ones(CLASSES, bool), leaves)])
 
     def detect(self, descriptors: np.ndarray, classes: int, tallies: np.ndarray) -> np.ndarray:
         """A row of outputs for each detection, with its column in place of SHIFT.

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -97,6 +98,8 @@ def _label(
     file, text = cells.get("file"), " ".join(cells.get("text", "").split())
     if not file or not text:
         raise fault(f"the {'text' if file else 'file'} is empty")
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", text):
+        raise fault(f"a spreadsheet has rounded the text to {text}; format that column as text")
     if text.startswith('="') and text.endswith('"'):  # how a spreadsheet is told to keep zeros
         text = text[2:-1]
     image = path.parent / file.replace("\\", "/")

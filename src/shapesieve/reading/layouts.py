@@ -16,8 +16,11 @@ Placed = tuple[Row, Band]
 
 _STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _LONGEST_ROW_OF_TWO = 6.5
-_LEAST_PLATE_ODDS = -0.5
-_TRUST = 1.0  # plate_odds ranks well but is too modest
+
+# In log odds of being a plate.
+_LEAST_PLATE_ODDS = 1.5
+_PICKED_OUT, _ASKED_FOR, _WORD = 3.5, 1.5, 2.0
+_RIVALRY = 2.5  # smaller text beside a serial is a slogan, unless it is this much more like one
 
 
 def plate_rows(rows: Sequence[Placed]) -> list[list[Placed]]:
@@ -56,31 +59,36 @@ def plate_odds(rows: Sequence[Row]) -> float:
     """The log odds that rows are a plate: by their surroundings, their letterforms and length."""
     evidence = sum(row.evidence for row in rows)
     belongs = sum(row.belongs * row.evidence for row in rows) / evidence
-    length = 1.3 * (min(evidence, 6.5) - 4) - 1.5 * max(0, evidence - 9)
-    return 0.7 * _odds(belongs) + 0.5 * _odds(max(row.plate for row in rows)) + length - 1
+    length = 1.5 * (min(evidence, 6) - 4) - 2 * max(0, evidence - 8.5)
+    return 0.7 * _odds(belongs) + 0.7 * _odds(max(row.plate for row in rows)) + length - 1
 
 
-def read_plates(rows: Sequence[Placed], script: Script, pattern: Pattern | None) -> list[Reading]:
-    ranked = []
+def read_plates(
+    rows: Sequence[Placed], script: Script, pattern: Pattern | None, width: int
+) -> list[Reading]:
+    """`width` is that of what was searched. Text across most of it was picked out by the user."""
+    ranked, serials = [], [(plate_odds([row]), band) for row, band in rows]
     for group in plate_rows(rows):
         own, band = (
             [row for row, _ in group],
             max((band for _, band in group), key=lambda band: band.length),
         )
-        if any(
-            band.adorns(serial)
-            for row, serial in rows
-            if row.evidence * row.belongs > 2 and row not in own
-        ):
-            continue
         odds = plate_odds(own)
+        if any(rival > odds - _RIVALRY and band.adorns(serial) for rival, serial in serials):
+            continue
+        odds += _PICKED_OUT * (band.length + 2 * band.height > 0.5 * width) + _ASKED_FOR * bool(
+            pattern
+        )
         reading = interpret(own, script, pattern) if odds > _LEAST_PLATE_ODDS else None
         if reading is None or len(reading.characters) < 2:
             continue
-        odds -= 12 * max(0, _stem_share(reading) - 0.5) + 1.5 * reading.text.isalpha()
+        odds -= (
+            12 * max(0, _stem_share(reading) - 0.5)
+            + _WORD * reading.text.replace("0", "O").isalpha()
+        )
         odds += 6 * (np.mean([character.score for character in reading.characters]) - 0.95)
         if odds > _LEAST_PLATE_ODDS:
-            ranked.append((odds + 1.5 * math.log(band.height), _discounted(reading, odds + _TRUST)))
+            ranked.append((odds + 1.5 * math.log(band.height), _discounted(reading, odds)))
     return [reading for _, reading in sorted(ranked, key=lambda pair: -pair[0])]
 
 

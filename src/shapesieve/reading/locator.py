@@ -18,7 +18,8 @@ SPACING = 2 * CELL
 USUAL_HEIGHT = 14.0
 """Each octave finds characters from about 0.7 to 1.4 times this high."""
 
-# What the last layer says at each place: three log odds, then the line's pose.
+# What the last layer says at each place: the log odds of text, of a serial rather than words,
+# and of light on dark; then the line's pose.
 TEXT, PLATE, INVERTED, DROP, SIZE, TURN, SLANT = range(7)
 POSE_UNITS = np.array([2, 0.15, 0.06, 0.12], np.float32)
 """Of the outputs DROP to SLANT: pixels, log, radians and tangent."""

@@ -115,7 +115,7 @@ class Follower(NamedTuple):
                 _common_line(row),
                 row.found[row.weights > 0.3 * row.weights.max(), SHIFT],
             )
-            room = min(columns[0], row.strip.width - columns[-1]) / _columns_per_height(row.strip)
+            room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
             settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED).all()
             strip = _refitted(row.strip, line, columns[0], columns[-1])
             if (settled and room > _ROOM) or looks >= _LOOKS or strip.width > MAX_COLUMNS:
@@ -133,13 +133,9 @@ class Follower(NamedTuple):
         return None
 
 
-def _columns_per_height(strip: Strip) -> float:
-    return strip.height / math.hypot(*strip.course[1, :2])
-
-
 def _best_run(row: Row) -> Row:
     """Keep the weightiest stretch without a wide gap; the rest is other text."""
-    gap, columns = _WIDEST_GAP * _columns_per_height(row.strip), row.found[:, SHIFT]
+    gap, columns = _WIDEST_GAP * row.strip.columns_per_height, row.found[:, SHIFT]
     clear = columns[row.weights > 0.25]
     breaks = np.flatnonzero(np.diff(clear) > gap)
     if not len(breaks):

@@ -19,6 +19,7 @@ CLEAR = 5.5
 """A class, or a character's presence, that leads by these log odds is never overruled."""
 
 _BEAM, _RIVALS = 24, 6
+_WIDE_SETTING = 0.25, 0.7  # gaps in heights: from a narrow space to one that is surely meant
 _HOPELESS = 12.0
 _OVERLAP = 0.5  # of their mean width, centres closer than this exclude each other
 
@@ -52,6 +53,7 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
             for n, x in enumerate(columns)
         ]
         ranked = np.argsort(-row.found[:, CLASSES:], axis=1)[:, :_RIVALS].tolist()
+        spaced = _spacing(row).tolist()
         for number, (own, rivals) in enumerate(zip(row.found.tolist(), ranked, strict=True)):
             odds, scores = own[PRESENT], own[CLASSES:]
             present = _cost(odds)
@@ -64,8 +66,23 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
                 costs.setdefault(script.twins[character], costs[character] + CLEAR)
             if odds < CLEAR or any(overlaps[number : number + 2]):
                 costs[""] = present + odds
-            slots.append(Slot(list(costs.items()), overlaps[number], own[SPACED]))
+            slots.append(Slot(list(costs.items()), overlaps[number], spaced[number]))
     return slots
+
+
+def _spacing(row: Row) -> np.ndarray:
+    """The odds of a space before each detection. In widely set text, the usual gap is none."""
+    odds, clear = row.found[:, SPACED].copy(), np.flatnonzero(row.weights > 0.3)
+    if len(clear) < 4:
+        return odds
+    height, widths = row.strip.columns_per_height, row.widths()[clear]
+    pitches = np.diff(row.found[clear, SHIFT]) / height
+    gaps = pitches - (widths[1:] + widths[:-1]) / 2 / height
+    usual_pitch, usual_gap = np.sort([pitches, gaps])[:, len(gaps) // 3]
+    if _WIDE_SETTING[0] < usual_gap < _WIDE_SETTING[1]:
+        extra, own = np.minimum(pitches - usual_pitch, gaps - usual_gap), odds[clear[1:]]
+        odds[clear[1:]] = np.where(extra < 0.12, -2 * CLEAR, np.where(extra > 0.35, 2 * CLEAR, own))
+    return odds
 
 
 def _cost(odds: float) -> float:

@@ -49,7 +49,7 @@ def strip_wiring(width: int, classes: int) -> list[Wiring]:
 def stretch_for(aspect: float) -> float:
     """How much to stretch characters whose typical width is `aspect` of their height."""
     natural = aspect * CHARACTER_ROWS
-    return min(max(TYPICAL_WIDTH / natural, min(1, 17 / natural)), 2)
+    return min(max(TYPICAL_WIDTH / natural, min(1, 14 / natural)), 2)
 
 
 class Strip(NamedTuple):
@@ -83,6 +83,10 @@ class Strip(NamedTuple):
     def height(self) -> float:
         """Of a character in the image, half-way along."""
         return float(np.hypot(*(self.course[0, 2:] + self.course[1, 2:] * (self.width / 2))))
+
+    @property
+    def columns_per_height(self) -> float:
+        return self.height / float(np.hypot(*self.course[1, :2]))
 
 
 def strip_edges(

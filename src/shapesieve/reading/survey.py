@@ -12,7 +12,7 @@ from shapesieve.workers import Workers
 _LEAST_PROMISE = {True: 0.004, False: 0.12}  # for plates, and for other text
 _PROMISE_BESIDE_A_PLATE = 0.15
 _FRUITLESS_TRIES = 10  # among weak candidates for a plate
-_SURE_POLARITY = 0.9
+_SURE_POLARITY, _SURELY_A_PLATE = 0.9, 0.7
 _SOLID = 3.0  # characters' worth of evidence
 
 
@@ -100,7 +100,7 @@ def _tried(
         band = Band(
             (line.start + line.end) / 2, along / abs(along), abs(along), 1.15 * abs(line.up)
         )
-        if any(map(band.adorns, serials)):
+        if line.plate < _SURELY_A_PLATE and any(map(band.adorns, serials)):
             continue
         first = follower.look(line.strip(line.inverted > 0.5), line.plate)
         sure = max(line.inverted, 1 - line.inverted) > _SURE_POLARITY

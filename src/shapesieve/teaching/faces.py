@@ -19,7 +19,7 @@ from shapesieve.reading.script import MAX_CHARACTERS, Script
 from shapesieve.shapes.fonts import open_font, require_glyphs
 from shapesieve.storage import FilePath
 from shapesieve.teaching.fitting import Progress, fit_characters
-from shapesieve.teaching.stock import backdrops, close_ups, printed_label
+from shapesieve.teaching.stock import PRINT, backdrops, close_ups, printed_label
 from shapesieve.teaching.strip_lessons import Example, StripLessons
 from shapesieve.workers import Workers
 
@@ -99,7 +99,7 @@ def rendered(
     surroundings = backdrops(8, rng)
 
     def render(rng: np.random.Generator) -> list[Example]:
-        examples = close_ups(make, labels // _PARTS, surroundings, (13, 26), 0.7, rng)
+        examples = close_ups(make, labels // _PARTS, surroundings, PRINT, rng)
         progress("rendering", next(done), _PARTS)
         return examples
 

@@ -131,13 +131,14 @@ def _study(script: Script, label: Label) -> _Study:
             f"{name_of(label.image)}: the label {label.text!r} holds no character to read"
         )
     try:
-        rows, _ = rows_in(script, grey, label.box, None, Workers(1))
+        sighting = rows_in(script, grey, label.box, None, Workers(1))
     except OptionError as error:
         raise LabelError(f"{name_of(label.image)}: {error}") from error
-    alignment = align(text, spaced, rows, script)
+    alignment = align(text, spaced, sighting.rows, script)
     if alignment is None:
         return _Study([], np.inf, "", 0, False)
-    readings = readings_of([placed for placed in rows if placed[0] in alignment.rows], script, None)
+    own = [placed for placed in sighting.rows if placed[0] in alignment.rows]
+    readings = readings_of(sighting._replace(rows=own, width=0), script, None)
     read, confidence = (readings[0].text, readings[0].confidence) if readings else ("", 0)
     examples = [cut_out(grey, marks) for marks in alignment.marks or []]
     return _Study(

@@ -18,6 +18,8 @@ from shapesieve.teaching.strip_lessons import Example, examples_in
 
 PRINTABLE = string.digits + string.ascii_letters + string.punctuation
 
+PRINT = samples.Conditions((13, 28), 0.7, 0.2)
+
 _BARE_SHARE = 0.07
 
 
@@ -29,8 +31,7 @@ def close_ups(
     make: samples.SignMaker,
     count: int,
     surroundings: Sequence[Image.Image],
-    heights: tuple[float, float],
-    harm: float,
+    conditions: samples.Conditions,
     rng: np.random.Generator,
 ) -> list[Example]:
     examples = []
@@ -38,15 +39,13 @@ def close_ups(
         if chance < _BARE_SHARE:
             examples += examples_in(samples.bare_clutter(surroundings, rng), rng)
         else:
-            examples += examples_in(
-                samples.close_up(make(rng), surroundings, heights, harm, rng), rng
-            )
+            examples += examples_in(samples.close_up(make(rng), surroundings, conditions, rng), rng)
     return examples
 
 
 def printed_label(faces: Sequence[Typeface], alphabet: str, rng: np.random.Generator) -> Sample:
     rows = range(pick((1, 1, 2), rng))
-    texts = [printing.code(alphabet, int(rng.integers(3, 13)), rng) for _ in rows]
+    texts = [printing.code(alphabet, int(rng.integers(2, 14)), rng) for _ in rows]
     return printing.label(pick(faces, rng), texts, rng)
 
 
@@ -69,7 +68,7 @@ class Stock:
         return [typeface_of(font_glyphs(ImageFont.load_default(160), PRINTABLE))]  # type: ignore[arg-type]
 
     def plate(self, rng: np.random.Generator) -> Sample:
-        if rng.random() < 0.04:
+        if rng.random() < 0.06:
             return samples.signwriting(self._print_fonts, rng)
         faces = self._plate_fonts if self._plate_fonts and rng.random() < 0.45 else self._drawn
         return plates.plate(pick(faces, rng), self._print_fonts, rng)
@@ -82,26 +81,17 @@ class Stock:
         return printed_label(self._print_fonts, alphabet, rng)
 
     def examples(self, kind: str, count: int, rng: np.random.Generator) -> list[Example]:
-        make, heights, harm = {
-            "plate": (self.plate, (10.5, 30), 1.0),
-            "print": (self.print, (13, 30), 0.7),
-            "digits7": (segments.display, (12, 30), 1.0),
-            "dot-matrix": (dots.dotted_label, (14, 30), 0.7),
+        make, conditions = {
+            "plate": (self.plate, samples.Conditions((10.5, 30), 1.0, 0.12)),
+            "print": (self.print, PRINT),
+            "digits7": (segments.display, samples.Conditions((12, 30), 1.15, 0.4)),
+            "dot-matrix": (dots.dotted_label, PRINT._replace(heights=(14, 30))),
         }[kind]
-        return close_ups(make, count, self.backdrops, heights, harm, rng)
+        return close_ups(make, count, self.backdrops, conditions, rng)
 
     def scenes(self, count: int, rng: np.random.Generator) -> list[SceneLesson]:
-        def no_plate(rng: np.random.Generator) -> Sample:
-            sign = (
-                self.print(rng)
-                if rng.random() < 0.7
-                else samples.signwriting(self._print_fonts, rng)
-            )
-            for marks in sign.lines:
-                marks["belongs"] = False
-            return sign
-
-        signs = self.plate, self.plate, self.plate, no_plate, no_plate
+        words = functools.partial(samples.signwriting, self._print_fonts)
+        signs = *[self.plate] * 3, self.print, self.print, words, words
         return [
             SceneLesson.of(samples.scene(signs, self.backdrops, 256, rng)) for _ in range(count)
         ]

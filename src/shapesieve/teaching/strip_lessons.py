@@ -49,7 +49,7 @@ def examples_in(sample: Sample, rng: np.random.Generator) -> list[Example]:
     if not sample.lines:
         return [Example.of(grey, np.empty(0, MARK))]
     lines = [marks for marks in sample.lines if text_height(marks) > _LEGIBLE]
-    keep = 0.15 if any(marks["belongs"][0] for marks in lines) else 1
+    keep = 0.15 if any(marks["belongs"][0] for marks in lines) else 0.6
     return [
         Example.of(grey, marks) for marks in lines if marks["belongs"][0] or rng.random() < keep
     ]
