@@ -1,5 +1,7 @@
 """The `shapesieve` command: arguments, messages and output, with no vision logic."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -32,6 +34,7 @@ for command in find, read, build, learn, evaluate, analyze, studio:
 def main(arguments: Sequence[str] | None = None) -> int:
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is not ours
+    atexit.register(gc.freeze)  # collecting Numba's objects at exit would take 0.15 s
     try:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False)
         return command(*bound.args, **bound.kwargs) or 0
