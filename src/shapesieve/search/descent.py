@@ -8,20 +8,32 @@ from shapesieve.compiler import Record, helper, inline
 from shapesieve.geometry import from_octave
 from shapesieve.search.bins import FINEST, FREE, MAX_FEATURES, Tables
 from shapesieve.search.lattice import BANDS, VECTOR
-from shapesieve.simd import load_word
+from shapesieve.simd import gather_words, load, splat, store
 
-BATCH = 2048
-_ROOM = BATCH + BANDS * VECTOR
+BATCH = 512
+"""A sweep stops after this many bytes with a survivor."""
+
+_ROOM = BANDS * (BATCH + VECTOR)
+_LANES = 8  # places counted at once; more would not fit the processor's address registers
 
 DETECTION = np.dtype([("cell", "i4"), ("x", "f4"), ("y", "f4"), ("share", "f4")])
 """A finest bin that passed, where (full-size pixels), and its count over a whole shape's."""
 
 WORKSPACE = np.dtype(
-    [("offsets", "i8", MAX_FEATURES), ("shifts", "i8", (2, MAX_FEATURES)), ("alive", "u1", VECTOR)]
+    [("offsets", "i8", MAX_FEATURES), ("shifts", "i4", (2, MAX_FEATURES))]
+    # The vectors of a sweep that have survivors: their bits, first byte and live bytes.
+    + [
+        ("alive", "u1", VECTOR * (BATCH + 2)),
+        ("starts", "i8", BATCH + 2),
+        ("lanes", "i8", BATCH + 2),
+    ]
     # For each level, the positions at which its current bin passed.
     + [("x", "i4", (FINEST, _ROOM)), ("y", "i4", (FINEST, _ROOM)), ("passed", "i8", FINEST)]
     # At each of those positions, the best finest bin.
     + [("child", "i4", _ROOM), ("quarter", "i4", _ROOM), ("share", "f4", _ROOM)]
+    # The positions still in a test, the bytes at which it reads for them, and its counts there.
+    + [("numbers", "i4", _ROOM), ("fired", "i8", _ROOM)]
+    + [(name, "i4", 2 * _ROOM + _LANES) for name in ("places", "counts")]
     + [("pending", "i8", (2 * FINEST, 2))]
 )
 
@@ -83,10 +95,12 @@ def _filter(tables: Tables, bin_: Record, above: int, visible: float, work: Reco
     layer, threshold, kept = tables.layers[bin_.layer], threshold_of(bin_, visible), 0
     _locate(tables, bin_, layer.stride, work)
     for number in range(work.passed[above]):
-        x, y = work.x[above, number], work.y[above, number]
-        work.x[bin_.level, kept], work.y[bin_.level, kept] = x, y
-        at = layer.origin + y * layer.stride + x
-        kept += _count(tables.cells, at, work, bin_.features, 0) >= threshold
+        work.places[number] = work.y[above, number] * layer.stride + work.x[above, number]
+    _count(tables.cells, layer.origin, work, work.passed[above], 0, bin_.features, 0)
+    for number in range(work.passed[above]):
+        work.x[bin_.level, kept] = work.x[above, number]
+        work.y[bin_.level, kept] = work.y[above, number]
+        kept += work.counts[number] & 255 >= threshold
     work.passed[bin_.level] = kept
 
 
@@ -100,79 +114,79 @@ def _test_finest(tables: Tables, parent: Record, visible: float, work: Record) -
         child = tables.bins[index]
         layer, step, size = tables.layers[child.layer], child.width, child.features
         origin, stride, threshold = layer.origin, layer.stride, threshold_of(child, visible)
-        free, whole = _locate(tables, child, stride, work), max(1.0, child.whole_count)
-        wanted, half = (1 | 1 << 8 * step) * 0x100000001, size // 2
+        _locate(tables, child, stride, work)
+        # Two words, one above the other, hold the counts at a position's four quarters.
         for number in range(batch):
-            at = origin + (work.y[FINEST - 1, number] * stride + work.x[FINEST - 1, number]) * step
-            counts = _count_quarters(cells, at, step * stride, wanted, work, 0, half, free)
-            if not _any_reaches(counts, max(0, threshold // 2 - _HALFWAY_SLACK)):
-                continue
-            counts += _count_quarters(cells, at, step * stride, wanted, work, half, size, free)
-            if not _any_reaches(counts, threshold):
-                continue
-            # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
-            crowd = max(0, _count(cells, at, work, size, 2) - _OWN_CROSSWISE * size)
-            needed = min(
-                threshold + _CROWD_WEIGHT * crowd, max(threshold, _CROWD_LIMIT * child.whole_count)
-            )
-            for quarter in range(4):
-                fired = counts >> (32 * (quarter >> 1) + 8 * step * (quarter & 1)) & 255
-                if fired >= needed and fired > work.share[number] * whole:
-                    work.share[number] = fired / whole
-                    work.child[number], work.quarter[number] = index, quarter
+            at = (work.y[FINEST - 1, number] * stride + work.x[FINEST - 1, number]) * step
+            work.places[2 * number], work.places[2 * number + 1] = at, at + step * stride
+            work.numbers[number], work.fired[number] = number, 0
+        _count(cells, origin, work, 2 * batch, 0, size // 2, 0)
+        left = _keep_reaching(work, batch, step, max(0, threshold // 2 - _HALFWAY_SLACK))
+        _count(cells, origin, work, 2 * left, size // 2, size, 0)
+        left = _keep_reaching(work, left, step, threshold)
+        for slot in range(left):
+            work.places[slot] = work.places[2 * slot]
+        _count(cells, origin, work, left, 0, size, 2)
+        for slot in range(left):
+            _rate_quarters(child, index, threshold, work, slot)
 
 
 @inline
-def _locate(tables: Tables, bin_: Record, stride: int, work: Record) -> bool:
-    """Note each feature's offset and bits, and say whether any has two."""
-    features, free = tables.features[bin_.first_feature : bin_.first_feature + bin_.features], False
+def _rate_quarters(child: Record, index: int, threshold: int, work: Record, slot: int) -> None:
+    # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
+    crowd = max(0, (work.counts[slot] & 255) - _OWN_CROSSWISE * child.features)
+    most = max(threshold, _CROWD_LIMIT * child.whole_count)
+    needed, number = min(threshold + _CROWD_WEIGHT * crowd, most), work.numbers[slot]
+    best, whole = 0, max(1.0, child.whole_count)
+    for quarter in range(4):  # the first of the highest counts
+        fired = work.fired[slot] >> (32 * (quarter >> 1) + 8 * child.width * (quarter & 1)) & 255
+        best = max(best, fired << 2 | 3 - quarter)
+    if best >> 2 >= needed and best >> 2 > work.share[number] * whole:
+        work.share[number] = (best >> 2) / whole
+        work.child[number], work.quarter[number] = index, 3 - (best & 3)
+
+
+@inline
+def _locate(tables: Tables, bin_: Record, stride: int, work: Record) -> None:
+    """Note each feature's offset, and its bit; a feature of either polarity has two."""
+    features = tables.features[bin_.first_feature : bin_.first_feature + bin_.features]
     for index in range(len(features)):
         feature = features[index]
         work.offsets[index] = feature.dy * stride + feature.dx
         work.shifts[0, index] = feature.plane & 7
         work.shifts[1, index] = feature.plane - 4 if feature.plane >= FREE else feature.plane
-        free |= feature.plane >= FREE
-    return free
+
+
+@helper
+def _count(
+    cells: np.ndarray, origin: int, work: Record, places: int, start: int, end: int, turn: int
+) -> None:
+    """Count some features at each listed place and the three pixels to its right, a byte each.
+
+    With `turn` 2 each feature turns by 90°, and samples the background.
+    """
+    store(work.places, places, splat(work.places[0], np.int32, _LANES))
+    for first in range(0, places, _LANES):
+        at, counts = load(work.places, first, _LANES), splat(0, np.int32, _LANES)
+        for index in range(np.uint64(start), np.uint64(end)):
+            words = gather_words(cells, origin + work.offsets[index], at)
+            one = splat(work.shifts[0, index], np.int32, _LANES) ^ turn
+            other = splat(work.shifts[1, index], np.int32, _LANES) ^ turn
+            counts += (words >> one | words >> other) & 0x01010101
+        store(work.counts, first, counts)
 
 
 @inline
-def _any_reaches(counts: int, threshold: int) -> bool:
-    return (counts + (128 - threshold) * _EACH_BYTE) >> 7 & _EACH_BYTE != 0
-
-
-@inline
-def _count(cells: np.ndarray, at: int, work: Record, size: int, turn: int) -> int:
-    """A test's count. With `turn` 2 each feature turns by 90°, and samples the background."""
-    count = 0
-    for index in range(np.uint64(size)):
-        word = load_word(cells, at + work.offsets[index])
-        count += (
-            word >> (work.shifts[0, index] ^ turn) | word >> (work.shifts[1, index] ^ turn)
-        ) & 1
-    return count
-
-
-@inline
-def _count_quarters(
-    cells: np.ndarray,
-    at: int,
-    below: int,
-    wanted: int,
-    work: Record,
-    start: int,
-    end: int,
-    free: bool,
-) -> int:
-    """Count features at 2x2 positions at once, in the `wanted` bytes of one word."""
-    counts = 0
-    for index in range(np.uint64(start), np.uint64(end)):
-        here = at + work.offsets[index]
-        word = load_word(cells, here) | load_word(cells, here + below) << 32
-        fired = word >> work.shifts[0, index]
-        if free:
-            fired |= word >> work.shifts[1, index]
-        counts += fired & wanted
-    return counts
+def _keep_reaching(work: Record, count: int, step: int, threshold: int) -> int:
+    """Add the latest counts, and keep the positions at which some quarter reaches a threshold."""
+    kept, wanted = 0, (128 | 128 << 8 * step) * 0x100000001
+    for slot in range(count):
+        fired = work.fired[slot] + work.counts[2 * slot] + (work.counts[2 * slot + 1] << 32)
+        work.fired[kept], work.numbers[kept] = fired, work.numbers[slot]
+        work.places[2 * kept] = work.places[2 * slot]
+        work.places[2 * kept + 1] = work.places[2 * slot + 1]
+        kept += (fired + (128 - threshold) * _EACH_BYTE) & wanted != 0
+    return kept
 
 
 @inline

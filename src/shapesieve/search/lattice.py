@@ -10,7 +10,8 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.search.bins import FREE, MAX_FEATURES
-from shapesieve.simd import Lanes, convert, invert, load, reinterpret, splat, store
+from shapesieve.search.instructions import full_add, prefetch
+from shapesieve.simd import Lanes, convert, load, reinterpret, splat, store
 
 BANDS = 8
 VECTOR, _TWO_VECTORS = 64, 128
@@ -105,16 +106,11 @@ def locate_features(features: np.ndarray, tile: Tile, offsets: np.ndarray) -> in
 
 
 @inline
-def _add(a: Lanes, b: Lanes, c: Lanes) -> tuple[Lanes, Lanes]:
-    """A full adder in every bit: the sum and the carry. `c` may arrive last."""
-    summed = a ^ b ^ c
-    return summed, (a & b) | (invert(summed) & (a | b))
-
-
-@inline
 def _add_pair(ones: Lanes, planes: np.ndarray, at: int, offsets: np.ndarray, index: int) -> Lanes:
-    first, second = offsets[np.uint64(index)], offsets[np.uint64(index + 1)]
-    return _add(load(planes, at + first, VECTOR), load(planes, at + second, VECTOR), ones)
+    first, second = at + offsets[np.uint64(index)], at + offsets[np.uint64(index + 1)]
+    # The processor cannot follow one stream for each feature by itself.
+    prefetch(planes, first + _TWO_VECTORS), prefetch(planes, second + _TWO_VECTORS)
+    return full_add(load(planes, first, VECTOR), load(planes, second, VECTOR), ones)
 
 
 @inline
@@ -132,11 +128,11 @@ def passing(planes: np.ndarray, at: int, offsets: np.ndarray, count: int, thresh
     for index in range(0, count, GROUP):
         ones, first = _add_pair(ones, planes, at, offsets, index)
         ones, second = _add_pair(ones, planes, at, offsets, index + 2)
-        twos, early = _add(first, second, twos)
+        twos, early = full_add(first, second, twos)
         ones, first = _add_pair(ones, planes, at, offsets, index + 4)
         ones, second = _add_pair(ones, planes, at, offsets, index + 6)
-        twos, late = _add(first, second, twos)
-        fours, carry = _add(early, late, fours)
+        twos, late = full_add(first, second, twos)
+        fours, carry = full_add(early, late, fours)
         eights, carry = eights ^ carry, eights & carry
         sixteens, carry = sixteens ^ carry, sixteens & carry
         thirty_twos, passed = thirty_twos ^ carry, passed | (thirty_twos & carry)

@@ -10,7 +10,7 @@ from shapesieve.edges.spreading import SpreadEdges
 from shapesieve.search.bins import FINEST, Hierarchy, Scan, Tables
 from shapesieve.search.descent import BATCH, DETECTION, WORKSPACE, descend, threshold_of
 from shapesieve.search.lattice import VECTOR, Tile, fill_planes, locate_features, make_tile, passing
-from shapesieve.simd import bits, lowest_one, store
+from shapesieve.simd import bits, count_ones, lowest_one, store
 from shapesieve.workers import Workers
 
 _TILE_SIDE = 330
@@ -147,25 +147,37 @@ def _sweep(
     """
     own = tables.features[bin_.first_feature : bin_.first_feature + bin_.features]
     padded, threshold = locate_features(own, tile, work.offsets), threshold_of(bin_, visible)
-    xs, ys, end = work.x[bin_.level], work.y[bin_.level], tile.band * tile.pitch
     rate = _BREAK_EVEN * min(bin_.members - 1, 3) / VECTOR if bin_.members > 1 else BATCH
-    batch, row = 0, at // tile.pitch
-    while at < end and batch <= min(BATCH, rate * (at + _HEAD_START * end)):
+    end, vectors, found = tile.band * tile.pitch, 0, 0
+    while at < end and found <= min(BATCH, rate * (at + _HEAD_START * end)):
+        # No branch here waits for the count, so the next vector can start.
         alive = passing(planes, at, work.offsets, padded, threshold)
         lanes = bits(alive != 0)
-        store(work.alive, 0, alive)
-        while lanes:
-            lane = lowest_one(lanes)
-            lanes &= lanes - 1
-            while at + lane >= (row + 1) * tile.pitch:
-                row += 1
-            column = at + lane - row * tile.pitch
-            bands = np.int64(work.alive[lane]) if column < tile.width and row < tile.band else 0
-            while bands:
-                line = lowest_one(bands) * tile.band + row
-                bands &= bands - 1
-                xs[batch], ys[batch] = 2 * (tile.left + column), 2 * (tile.top + line)
-                batch += line < tile.height
-        at += VECTOR
-    work.passed[bin_.level] = batch
+        store(work.alive, vectors * VECTOR, alive)
+        work.starts[vectors], work.lanes[vectors] = at, lanes
+        vectors, found, at = vectors + (lanes != 0), found + count_ones(lanes), at + VECTOR
+    work.passed[bin_.level] = _list_survivors(
+        tile, work, vectors, work.x[bin_.level], work.y[bin_.level]
+    )
     return at
+
+
+@inline
+def _list_survivors(tile: Tile, work: Record, vectors: int, xs: np.ndarray, ys: np.ndarray) -> int:
+    """One loop over all set bits: nested ones would each end unpredictably."""
+    count, vector, lanes, per_pitch = 0, 0, work.lanes[0], 1 / tile.pitch
+    while vector < vectors:
+        lane = lowest_one(lanes)
+        bands = np.int64(work.alive[np.uint64(vector * VECTOR + lane)])
+        at = work.starts[np.uint64(vector)] + lane
+        row = int((at + 0.5) * per_pitch)
+        column, line = at - row * tile.pitch, lowest_one(bands) * tile.band + row
+        xs[np.uint64(count)], ys[np.uint64(count)] = 2 * (tile.left + column), 2 * (tile.top + line)
+        count += (column < tile.width) & (row < tile.band) & (line < tile.height)
+        if bands & (bands - 1):
+            work.alive[vector * VECTOR + lane] = bands & (bands - 1)
+            continue
+        lanes &= lanes - 1
+        vector += lanes == 0
+        lanes |= work.lanes[np.uint64(vector)] * (lanes == 0)
+    return count
