@@ -14,7 +14,7 @@ from shapesieve.edges.operators import OPERATORS, STEP_X, STEP_Y, Operator, scra
 from shapesieve.edges.pyramid import OCTAVE, Pyramid
 from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH, STRONG_SLOPE, thin_texture
 from shapesieve.edges.windows import Window
-from shapesieve.simd import load, splat, store
+from shapesieve.simd import Lanes, load, splat, store
 from shapesieve.workers import Workers
 
 SPREADS = (2, 3, 4, 6)
@@ -151,14 +151,39 @@ def _spread(
     bottom: int,
 ) -> None:
     for y in range(top, bottom):
-        write = first_cell + y * cell_stride
-        for x in range(0, width, 64):
-            result = splat(0, np.uint8, 64)
-            for direction in range(4):
-                first, last = strip(spread, direction)
-                step = STEP_Y[direction] * stride + STEP_X[direction]
-                either = splat(0, np.uint8, 64)
-                for along in range(first, last + 1):
-                    either |= load(edges, origin + y * stride + x + along * step, 64)
-                result |= either & (0x11 << direction)
-            store(cells, write + x, result)
+        read, write = origin + y * stride, first_cell + y * cell_stride
+        # Each width gets its own copy of the loop, with the strips unrolled.
+        if spread == SPREADS[0]:
+            _spread_row(edges, read, stride, cells, write, width, SPREADS[0])
+        elif spread == SPREADS[1]:
+            _spread_row(edges, read, stride, cells, write, width, SPREADS[1])
+        elif spread == SPREADS[2]:
+            _spread_row(edges, read, stride, cells, write, width, SPREADS[2])
+        else:
+            _spread_row(edges, read, stride, cells, write, width, SPREADS[3])
+
+
+@inline
+def _spread_row(
+    edges: np.ndarray,
+    read: int,
+    stride: int,
+    cells: np.ndarray,
+    write: int,
+    width: int,
+    spread: int,
+) -> None:
+    for x in range(0, width, 64):
+        at = read + x
+        straight = _along(edges, at, stride, spread, 0) | _along(edges, at, stride, spread, 2)
+        slanted = _along(edges, at, stride, spread, 1) | _along(edges, at, stride, spread, 3)
+        store(cells, write + x, straight | slanted)
+
+
+@inline
+def _along(edges: np.ndarray, at: int, stride: int, spread: int, direction: int) -> Lanes:
+    first, last = strip(spread, direction)
+    step, either = STEP_Y[direction] * stride + STEP_X[direction], splat(0, np.uint8, 64)
+    for along in range(first, last + 1):
+        either |= load(edges, at + along * step, 64)
+    return either & (0x11 << direction)

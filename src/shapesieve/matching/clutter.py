@@ -15,9 +15,10 @@ from shapesieve.matching.evidence import pixel_copy
 from shapesieve.matching.fits import Points, Scene, explained, look_up
 from shapesieve.shapes.body import BODY, LEAVING_CELLS, SHELTERED
 from shapesieve.shapes.library import AROUND, CLOSE
-from shapesieve.simd import bits, count_ones, load, lowest_one, splat, where
+from shapesieve.simd import bits, convert, count_ones, load, lowest_one, splat, store
 
-_SIDE = 256
+_SIDE_BITS = 8
+_SIDE = 1 << _SIDE_BITS
 _RING = 11  # pixels of surroundings beyond the shape's enclosing circle
 _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
@@ -32,7 +33,8 @@ _LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 CLUTTER_SPACE = np.dtype(
     [("window", OCTAVE, 1), ("rows", "i2", 6 * (_SIDE + 64))]
     + [(name, "u1", _SIDE * (_SIDE + 1)) for name in ("edges", "slopes")]
-    + [(name, kind, _SIDE + 2 * LANES) for name, kind in (("x", "f4"), ("y", "f4"), ("at", "i4"))]
+    # The edge pixels, and for each 16 of them a bit each: it is stray, on the body, away from it.
+    + [("pixels", "i4", _SIDE * _SIDE + LANES), ("kinds", "i4", (_SIDE * _SIDE // LANES, 3))]
     # By direction and row of squares, a bit for each square: it has a stray edge; that edge leaves.
     + [(name, "i8", (4, _SQUARES + 2)) for name in ("stray", "leaving")]
     + [("outside", "i8", 4)]  # stray pixels off the body, by quadrant
@@ -67,15 +69,14 @@ def clutter(
         scene.pixels, window, space.edges, space.slopes, 0, _SIDE, 0, window.height, space.rows
     )
 
-    rows = min((window.height >> _SQUARE) + 3, _SQUARES + 2)
-    for direction in range(4):
-        space.outside[direction] = 0
-        for row in range(rows):
-            space.stray[direction, row] = space.leaving[direction, row] = 0
-    foreign, inside = _mark_strays(scene, space, fits, others, fit, left, top)
+    count = _list_edges(space)
+    foreign, inside = _find_strays(scene, space, fits, others, fit, left, top, count)
     if foreign == 0:
         return 0.0
-    enclosed = _enclosed(space, rows, shape.line_art)
+    rows, enclosed = min((window.height >> _SQUARE) + 3, _SQUARES + 2), 0
+    if inside:
+        _mark_strays(space, rows, count)
+        enclosed = _enclosed(space, rows, shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
     body, length = shape.body_area * zoom * zoom, _PIXELS_PER_LENGTH * shape.length * zoom
     # A caption on one side does not make a shape's surroundings cluttered.
@@ -118,7 +119,24 @@ def _on_paper(
 
 
 @inline
-def _mark_strays(
+def _list_edges(space: Record) -> int:
+    window, count = space.window[0], 0
+    for start in range(0, window.width, 64):
+        wanted = -1 if window.width - start >= 64 else (1 << (window.width - start)) - 1
+        for at in range(start, window.height * _SIDE, _SIDE):
+            found = bits(load(space.edges, at, 64) != 0) & wanted
+            slot, count = count, count + count_ones(found)
+            while found:
+                for step in range(8):  # spare writes cost less than a loop of unforeseen length
+                    space.pixels[np.uint64(slot + step)] = at + lowest_one(found)
+                    found &= found - 1
+                slot += 8
+    store(space.pixels, count, splat(0, np.int32, LANES))
+    return count
+
+
+@inline
+def _find_strays(
     scene: Scene,
     space: Record,
     fits: np.ndarray,
@@ -126,54 +144,60 @@ def _mark_strays(
     fit: Record,
     left: int,
     top: int,
+    count: int,
 ) -> tuple[int, int]:
-    """Note the squares with unexplained edges.
+    """Sort the listed edge pixels into kinds, and count the strays around the shape.
 
     Returns the edge pixels on the body that the fit does not explain, and that no fit does.
     """
-    window, count, foreign, inside = space.window[0], 0, 0, 0
+    window, foreign, inside = space.window[0], 0, 0
     distance = CLOSE if pixel_copy(fit) else AROUND
     ones = splat(1, np.float32, LANES)
-    for row in range(window.height):
-        for start in range(0, window.width, 32):
-            found = bits(load(space.edges, row * _SIDE + start, 32) != 0)
-            while found:
-                column = start + lowest_one(found)
-                found &= found - 1
-                space.x[count], space.y[count] = column, row
-                space.at[count] = row * window.stride + column
-                count += 1
-        while count >= LANES or (count > 0 and row == window.height - 1):
-            first = max(0, count - LANES)
-            x = from_octave(load(space.x, first, LANES) + left, fit.octave) - fit.pose[X]
-            y = from_octave(load(space.y, first, LANES) + top, fit.octave) - fit.pose[Y]
-            listed = load(_LANE_NUMBERS, 0, LANES) < count - first
-            nx, ny = gradient_at(
-                scene.pixels, window, where(listed, load(space.at, first, LANES), 0)
-            )
-            points = Points(x, y, nx, ny, ones * 0, ones)
-            cells, known = look_up(scene, fit, fit, points, distance)
-            strays = ~bits(known) & bits(listed)
-            on_body, sheltered = bits(cells & BODY != 0), bits(cells & SHELTERED != 0)
-            foreign += count_ones(strays & on_body)
-            for other in others if strays & on_body else others[:0]:
-                if fits[other].score >= _EXCUSING_SCORE:
-                    strays &= ~(on_body & bits(explained(scene, fits[other], fit, points, AROUND)))
-            inside += count_ones(strays & on_body)
-            while strays:
-                lane = lowest_one(strays)
-                strays &= strays - 1
-                _mark(space, first + lane, on_body >> lane & 1, ~sheltered >> lane & 1)
-            count = first
+    for quadrant in range(4):
+        space.outside[quadrant] = 0
+    for first in range(0, count, LANES):
+        pixels = load(space.pixels, first, LANES)
+        column, row = pixels & (_SIDE - 1), pixels >> _SIDE_BITS
+        x = from_octave(convert(column + left, np.float32), fit.octave) - fit.pose[X]
+        y = from_octave(convert(row + top, np.float32), fit.octave) - fit.pose[Y]
+        nx, ny = gradient_at(scene.pixels, window, row * window.stride + column)
+        points = Points(x, y, nx, ny, ones * 0, ones)
+        cells, known = look_up(scene, fit, fit, points, distance)
+        strays = ~bits(known) & bits(load(_LANE_NUMBERS, 0, LANES) < count - first)
+        on_body, away = bits(cells & BODY != 0), ~bits(cells & SHELTERED != 0)
+        foreign += count_ones(strays & on_body)
+        for other in others if strays & on_body else others[:0]:
+            if fits[other].score >= _EXCUSING_SCORE:
+                strays &= ~(on_body & bits(explained(scene, fits[other], fit, points, AROUND)))
+        inside += count_ones(strays & on_body)
+        kinds = space.kinds[first // LANES]
+        kinds[0], kinds[1], kinds[2] = strays, on_body, away
+        right, lower = bits(column * 2 > window.width), bits(row * 2 > window.height)
+        for quadrant in range(4):
+            within = (right if quadrant & 1 else ~right) & (lower if quadrant & 2 else ~lower)
+            space.outside[quadrant] += count_ones(strays & away & ~on_body & within)
     return foreign, inside
 
 
 @inline
-def _mark(space: Record, index: int, on_body: int, away: int) -> None:
-    column, row = int(space.x[index]), int(space.y[index])
-    window = space.window[0]
-    space.outside[2 * (2 * row > window.height) + (2 * column > window.width)] += away & ~on_body
-    types = np.int64(space.edges[row * _SIDE + column])
+def _mark_strays(space: Record, rows: int, count: int) -> None:
+    """Note the squares with unexplained edges."""
+    for direction in range(4):
+        for row in range(rows):
+            space.stray[direction, row] = space.leaving[direction, row] = 0
+    for first in range(0, count, LANES):
+        kinds = space.kinds[first // LANES]
+        strays = np.int64(kinds[0])
+        while strays:
+            lane = lowest_one(strays)
+            strays &= strays - 1
+            _mark(space, space.pixels[first + lane], kinds[1] >> lane & 1, kinds[2] >> lane & 1)
+
+
+@inline
+def _mark(space: Record, pixel: int, on_body: int, away: int) -> None:
+    column, row = pixel & (_SIDE - 1), pixel >> _SIDE_BITS
+    types = np.int64(space.edges[pixel])
     types, column, row = (types | types >> 4) & 15, column >> _SQUARE, (row >> _SQUARE) + 1
     while types:
         direction = lowest_one(types)

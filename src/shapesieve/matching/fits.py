@@ -15,7 +15,6 @@ from shapesieve.geometry import (
     X,
     Y,
     apply,
-    apply_to_normals,
     inverse,
     linear_part,
     mean_log_scale,
@@ -105,7 +104,8 @@ def look_up(
     """The cells of `by`'s nearness map under a fit's points, and which have the point's type."""
     back = inverse(linear_of(by))
     x, y = apply(back, points.x + (fit.pose[X] - by.pose[X]), points.y + (fit.pose[Y] - by.pose[Y]))
-    nx, ny = apply_to_normals(back, points.nx * by.sign, points.ny * by.sign)
+    a, b, c, d = linear_of(by)  # normals go back by the transpose; their length does not matter
+    nx, ny = apply((a * by.sign, c * by.sign, b * by.sign, d * by.sign), points.nx, points.ny)
     cells = types_near(scene.nearness, scene.outlines[by.outline], x, y)
     near = cells >> distance & 255
     # A thin line has both polarities, and must not serve a shape and its inverse.
@@ -114,7 +114,7 @@ def look_up(
     return cells, (near >> edge_type(nx, ny) & 1) != 0
 
 
-@helper
+@inline
 def explained(scene: Scene, by: Record, fit: Record, points: Points, distance: int) -> Lanes:
     """Which of a fit's points lie near an edge of `by` of the same type: Amit's spread G."""
     return look_up(scene, by, fit, points, distance)[1]
@@ -165,7 +165,7 @@ def enter(grid: Grid, fits: np.ndarray, index: int) -> None:
     fits[index].next, grid.heads[square] = grid.heads[square], index
 
 
-@helper
+@inline
 def overlapping(grid: Grid, fits: np.ndarray, fit: Record) -> int:
     """List in `grid.nearby` the fits that may touch this one, and return how many."""
     row, column = _square(grid, fit)
@@ -174,9 +174,8 @@ def overlapping(grid: Grid, fits: np.ndarray, fit: Record) -> int:
         index = grid.heads[row + square // 3 - 1, column + square % 3 - 1]
         while index >= 0 and count < len(grid.nearby):
             other = fits[index]
-            close = separation(fit, other) < fit.radius + other.radius
-            if close and other.kept:
-                grid.nearby[count] = index
-                count += 1
+            dx, dy = fit.pose[X] - other.pose[X], fit.pose[Y] - other.pose[Y]
+            grid.nearby[count] = index
+            count += (dx * dx + dy * dy < (fit.radius + other.radius) ** 2) & (other.kept != 0)
             index = other.next
     return count

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.edges.probe import LANES
 from shapesieve.geometry import ANGLE, FORM_SIZE, X, Y, wrap
 from shapesieve.matching.evidence import (
     BLURRED,
@@ -34,7 +33,7 @@ from shapesieve.matching.fits import (
 )
 from shapesieve.matching.refine import WORKSPACE, refine
 from shapesieve.shapes.library import AROUND
-from shapesieve.simd import splat, total, where
+from shapesieve.simd import total, where
 from shapesieve.workers import Workers
 
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
@@ -74,7 +73,8 @@ def verify(
             break
         end = start + _RATINGS_PER_CALL
         _rate_peaks(scene.shapes, cells, detections[:end], start, heads, links, promise)
-    order = np.argsort(promise)[::-1][: np.count_nonzero(promise > -np.inf)].copy()
+    peaks = np.flatnonzero(promise > -np.inf)
+    order = peaks[np.argsort(-promise[peaks], kind="stable")]
     if not demands.prune:
         promise.fill(np.inf)
     scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
@@ -188,7 +188,7 @@ def _verify(
     return count
 
 
-@helper
+@inline
 def _start(scene: Scene, fit: Record, cell: Record, detection: Record) -> None:
     fit.shape, fit.sign, fit.mirrored = cell.shape, cell.sign, cell.mirrored
     fit.kept, fit.challenged, fit.clutter, fit.tolerance, fit.drawn = True, False, 0, 1, False
@@ -214,24 +214,30 @@ def _accounted_for(
     Returns how many there are, or 0. A partial fit is discounted, since it may be a
     look-alike of what is really there.
     """
-    count = 0
+    count, nearest, least = 0, 0, math.inf
     for index in grid.nearby[: overlapping(grid, fits, fit)]:
         other = fits[index]
         strength = other.evidence * min(_CLOSE_RIVAL, other.score**2)
         if strength >= evidence and other.score >= least_score:
+            distance = separation(fit, other)
+            if distance < least:
+                nearest, least = count, distance
             grid.nearby[count] = index
             count += 1
     if count == 0:
         return 0
     outline = scene.outlines[outline_at(scene, fit, octave)]
-    live = taken = splat(0, np.float32, LANES)
-    for index in range(min(2, outline.blocks)):
-        points = points_of(scene.blocks[outline.first + index], fit)
-        covered = points.live < 0
-        for other in grid.nearby[:count]:
-            covered |= explained(scene, fits[other], fit, points, AROUND)
-        live, taken = live + points.live, taken + where(covered, points.live, 0)
-    return count if min(share, 1) - total(taken) / total(live) < _OWN_EDGES else 0
+    first = points_of(scene.blocks[outline.first], fit)
+    second = points_of(scene.blocks[outline.first + min(1, outline.blocks - 1)], fit)
+    own, more = first.live, second.live * min(1, outline.blocks - 1)
+    live = total(own + more)
+    for step in range(count):  # the nearest alone is usually enough
+        other = fits[grid.nearby[(nearest + step) % count]]
+        own = where(explained(scene, other, fit, first, AROUND), 0, own)
+        more = where(explained(scene, other, fit, second, AROUND), 0, more)
+        if min(share, 1) - (live - total(own + more)) / live < _OWN_EDGES:
+            return count
+    return 0
 
 
 @inline
