@@ -23,10 +23,6 @@ _SLOPE_PER_RANGE = 1 / 40  # a dim image has dim edges
 _NOISE_SAMPLES_PER_SIDE = 32
 _STRIP_PIXELS = 1 << 20  # halved while they are still in the cache
 
-# glibc keeps freed memory only in blocks up to the largest that it has seen freed. Without this
-# untouched one, each search would fault in all of its buffers anew, which can double its time.
-np.empty(24 << 20, np.uint8)
-
 
 class Pyramid(NamedTuple):
     pixels: np.ndarray

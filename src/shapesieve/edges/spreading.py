@@ -86,11 +86,14 @@ def spread_edges(
         rows.append((origin, stride, *sizes[plan.octave], box.top, box.bottom))
         starts.append((size + first, stride))
         size += length
-    spread = SpreadEdges(np.zeros(size, np.uint8), np.array(rows, LAYER), window)
+    # One block, since glibc keeps a large one for the next search but gives back several smaller.
+    memory = np.empty(size + 2 * max(_edge_bytes(box) for box in boxes.values()), np.uint8)
+    spread, room = SpreadEdges(memory[:size], np.array(rows, LAYER), window), memory[size:]
+    spread.cells.fill(0)
     for index, plan in enumerate(plans):
         box = boxes[plan.octave]
         if index == 0 or plan.octave != plans[index - 1].octave:
-            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope, box)
+            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope, box, room)
         work = partial(_spread, *edges, spread.cells, *starts[index], box.width, plan.spread)
         workers.over_rows(work, box.height, box.width)
     return spread
@@ -113,6 +116,7 @@ def find_edges(
     workers: Workers,
     kept_slope: int = STRONG_SLOPE,
     box: Window | None = None,
+    room: np.ndarray | None = None,
 ) -> tuple[np.ndarray, int, int]:
     """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
     first, pitch, width, height, min_slope = pyramid.octaves.item(index)
@@ -120,8 +124,10 @@ def find_edges(
         first, width, height = first + box.top * pitch + box.left, box.width, box.height
     octave = np.array([(first, pitch, width, height, min_slope)], OCTAVE)[0]
     origin, stride, length = _layout(width, height, SPREADS[-1])
-    edges = np.zeros(length, np.uint8)
-    maps = edges, np.empty(length, np.uint8), origin, stride
+    room = np.empty(2 * length, np.uint8) if room is None else room
+    edges = room[:length]
+    edges.fill(0)
+    maps = edges, room[length : 2 * length], origin, stride
 
     def find(top: int, bottom: int) -> None:
         OPERATORS[operator](pyramid.pixels, octave, *maps, top, bottom, scratch_for(width))
@@ -129,6 +135,10 @@ def find_edges(
 
     workers.over_rows(find, height, width, BLOCK_HEIGHT)
     return edges, origin, stride
+
+
+def _edge_bytes(box: Window) -> int:
+    return _layout(box.width, box.height, SPREADS[-1])[2]
 
 
 def _layout(width: int, height: int, margin: int) -> tuple[int, int, int]:
