@@ -18,7 +18,7 @@ from shapesieve.matching.region import RegionSource, parse_region
 from shapesieve.matching.verify import Demands
 from shapesieve.workers import Workers
 
-FLOORS = 0.6, 0.45, 0.3
+FLOORS = 0.6, 0.45, 0.375, 0.3
 """The search runs at one of these scores, the first by default, and `min_score` filters its
 results. So a match does not come and go with small changes of `min_score`."""
 

@@ -39,6 +39,10 @@ from shapesieve.workers import Workers
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
 _WHOLE, _TRUSTED = 0.95, 0.9
 _SAMPLING_ERROR = 0.06
+_FIRST_SLACK, _SETTLED_SLACK = (
+    1 / 3,
+    1 / 6,
+)  # of the least score, while few points have placed a fit
 _DOUBTFUL = 1e-4, 1e5  # false alarms
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
@@ -164,7 +168,7 @@ def _verify(
         shape = scene.shapes[fit.shape]
         min_score = demands.min_score * shape.usual_score
         share = _approach(scene, work, fit, cell, detection, min_score)
-        if share < min_score - 0.2:
+        if share < min_score - _FIRST_SLACK * demands.min_score:
             continue
         # Most look-alikes show here how little they have.
         hoped = evidence_of(shape.length * fit.zoom, share + _SAMPLING_ERROR)
@@ -172,7 +176,10 @@ def _verify(
             stronger = _accounted_for(scene, grid, fits, fit, start, share, hoped, _TRUSTED)
             if stronger and not _first_challenger(scene, fits, grid.nearby[:stronger], fit):
                 continue
-        if _settle(scene, work, fit, start, min_score) < min_score - 0.1:
+        if (
+            _settle(scene, work, fit, start, min_score)
+            < min_score - _SETTLED_SLACK * demands.min_score
+        ):
             continue
         if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit)], fit, start):
             continue

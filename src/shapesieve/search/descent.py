@@ -40,8 +40,8 @@ WORKSPACE = np.dtype(
 _EACH_BYTE = 0x0101010101010101
 UPPER_SLACK = 0.97  # an upper test must not drop what its children would keep
 _HALFWAY_SLACK = 4  # features come in an even order, so half of them foretell the count this well
-_OWN_CROSSWISE = 0.1  # what a shape's own corners give
-_CROWD_WEIGHT, _CROWD_LIMIT = 0.4, 0.8
+_OWN_CROSSWISE = 1 / 6  # what a whole shape's own corners give
+_CROWD_LIMIT = 0.8
 
 
 @inline
@@ -128,15 +128,17 @@ def _test_finest(tables: Tables, parent: Record, visible: float, work: Record) -
             work.places[slot] = work.places[2 * slot]
         _count(cells, origin, work, left, 0, size, 2)
         for slot in range(left):
-            _rate_quarters(child, index, threshold, work, slot)
+            _rate_quarters(child, index, threshold, visible, work, slot)
 
 
 @inline
-def _rate_quarters(child: Record, index: int, threshold: int, work: Record, slot: int) -> None:
+def _rate_quarters(
+    child: Record, index: int, threshold: int, visible: float, work: Record, slot: int
+) -> None:
     # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
-    crowd = max(0, (work.counts[slot] & 255) - _OWN_CROSSWISE * child.features)
+    crowd = max(0, (work.counts[slot] & 255) - _OWN_CROSSWISE * visible * child.features)
     most = max(threshold, _CROWD_LIMIT * child.whole_count)
-    needed, number = min(threshold + _CROWD_WEIGHT * crowd, most), work.numbers[slot]
+    needed, number = min(threshold + (1 - visible) * crowd, most), work.numbers[slot]
     best, whole = 0, max(1.0, child.whole_count)
     for quarter in range(4):  # the first of the highest counts
         fired = work.fired[slot] >> (32 * (quarter >> 1) + 8 * child.width * (quarter & 1)) & 255
