@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 from archives import assert_in_step, contents, document, folder_of, lines_of, lot_code, video
-from distributed import Client
+from distributed import Client, KilledWorker
 
 import shapesieve as ss
 from shapesieve.batch import cluster as cluster_module
+from shapesieve.batch.cluster import ClusterPool
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -113,6 +114,26 @@ def test_workers_that_cannot_see_the_files_stop_the_run(cluster, part_model, mon
         ss.Batch(part_model, "in", client=cluster.client).save("out")
     ss.Batch(part_model, "in", client=cluster.client, send_files=True).save("out", resume=True)
     assert_in_step(lines_of("out"))
+
+
+def test_only_the_frame_that_kills_workers_gets_an_error(cluster, part_model, monkeypatch):
+    names, wait, result = folder_of(40), ClusterPool._wait, ClusterPool.result
+    doomed = set()
+
+    def note(pool, future, frames):
+        doomed.update(future for frame in frames if frame.name == names[30])
+        return result(pool, future, frames)
+
+    def give_up(pool, future):  # as Dask does after the fourth death
+        if future in doomed:
+            raise KilledWorker(future.key, None, 3)
+        return wait(pool, future)
+
+    monkeypatch.setattr(ClusterPool, "result", note)
+    monkeypatch.setattr(ClusterPool, "_wait", give_up)
+    records = list(ss.Batch(part_model, names, client=cluster.client))
+    assert [record["image"] for record in records] == names
+    assert [record["image"] for record in records if "error" in record] == [names[30]]
 
 
 def test_losing_one_worker_then_all_then_the_scheduler_loses_nothing(

@@ -73,6 +73,12 @@ def test_every_page(records, name, options):
     assert_in_step(found)
 
 
+def test_every_picture_of_a_heic_file(records):
+    found = records(Path(__file__).parent / "fixtures" / "three-pages.heic")
+    assert [record["page"] for record in found] == [1, 2, 3]
+    assert_in_step(found)
+
+
 def test_a_pdf_is_searched_at_the_chosen_resolution(records):
     document("a.pdf", 2, resolution=100)
     assert_in_step(records("a.pdf", dpi=100))
@@ -166,6 +172,12 @@ def test_a_list_of_names(command, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
     _, out, _ = command("find --files-from - --model part.sieve --json")
     assert names(map(json.loads, out.splitlines())) == listed
+
+
+def test_names_piped_as_an_image_get_advice(command, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"a.png\nb.png\n")))
+    status, _, err = command("find - --model part.sieve")
+    assert (status, "--files-from" in err) == (1, True)
 
 
 def test_a_named_pipe(records):

@@ -25,6 +25,7 @@ IMAGE_SUFFIXES |= {".apng", ".bmp", ".gif", ".png", ".tga", ".tif", ".tiff", ".w
 IMAGE_SUFFIXES |= {".pbm", ".pgm", ".pnm", ".ppm"}
 # What Pillow's decoders raise on a damaged file.
 _DAMAGE = OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, RuntimeError
+_BUFFER = 1 << 18  # each read of a file hands Python's lock to another thread
 _STRIP_PIXELS = 1 << 19  # converted at a time, so that a large image is never copied whole
 _DEEP_MODES = {"I", "F", "I;16", "I;16L", "I;16B", "I;16N"}
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -150,7 +151,7 @@ def stored_size(source: ImageSource) -> tuple[int, ...]:
 
 
 def _as_file(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
-    return io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")
+    return io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb", _BUFFER)  # noqa: PTH123
 
 
 def has_several_pictures(image: Image.Image) -> bool:
@@ -174,6 +175,8 @@ def _why_unreadable(head: bytes, name: str) -> str:
         return "the file is empty"
     if head.startswith(b"%PDF"):
         return "a PDF is not one image; search its pages with a Batch"
+    if name == "-" and head.isascii():
+        return "standard input is text, not an image; give a list of names with --files-from -"
     if head[8:11] in (b"hei", b"mif") or Path(name).suffix.lower() in _HEIF_SUFFIXES:
         return "damaged, or HEIF support is missing (pip install pi-heif)"
     return "not an image in a known format, or damaged"

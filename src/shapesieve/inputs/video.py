@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -30,7 +29,7 @@ Shot = tuple[float | None, Callable[[], Picture] | ImageError]
 
 
 def is_video(head: bytes, name: str) -> bool:
-    return Path(name).suffix.lower() in VIDEO_SUFFIXES or bool(_SIGNATURE.match(head))
+    return name[name.rfind(".") :].lower() in VIDEO_SUFFIXES or bool(_SIGNATURE.match(head))
 
 
 def video_shots(file: IO[bytes], name: str, colour: bool) -> Iterator[Shot]:
@@ -55,6 +54,7 @@ def video_shots(file: IO[bytes], name: str, colour: bool) -> Iterator[Shot]:
 
 def _shots(av: Any, container: Any, stream: Any, name: str, colour: bool) -> Iterator[Shot]:
     start, numbers = None, itertools.count()
+    converter = av.video.reformatter.VideoReformatter()  # setting one up costs more than a frame
     rate = float(stream.average_rate or stream.guessed_rate or 25)
     for packet in container.demux(stream):
         try:
@@ -67,7 +67,7 @@ def _shots(av: Any, container: Any, stream: Any, name: str, colour: bool) -> Ite
                 continue
             time = number / rate if frame.time is None else frame.time
             start = time - number / rate if start is None else start
-            yield round(time - start, 6), partial(_picture, frame, name, colour)
+            yield round(time - start, 6), partial(_picture, converter, frame, name, colour)
     if not next(numbers):
         raise ImageError(f"{name}: the video has no frames")
 
@@ -84,9 +84,10 @@ def _stated_length(file: IO[bytes]) -> int:
     return end
 
 
-def _picture(frame: Any, name: str, colour: bool) -> Picture:
+def _picture(converter: Any, frame: Any, name: str, colour: bool) -> Picture:
     def upright(layout: str) -> np.ndarray:
-        return np.rot90(frame.to_ndarray(format=layout), round(frame.rotation / 90))
+        pixels = converter.reformat(frame, format=layout, threads=1).to_ndarray()
+        return np.rot90(pixels, round(frame.rotation / 90))
 
     deep = frame.format.components[0].bits > 8
     grey = load_picture(upright("gray16le" if deep else "gray"), name=name).grey

@@ -51,7 +51,7 @@ class Match:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain Python values, ready for JSON."""
-        return {k: v.tolist() if isinstance(v, np.ndarray) else v for k, v in vars(self).items()}
+        return vars(self) | {"matrix": self.matrix.tolist(), "corners": self.corners.tolist()}
 
     def __repr__(self) -> str:
         return (
