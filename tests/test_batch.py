@@ -203,6 +203,26 @@ def test_refusals_change_nothing(command, line, cause):
     assert contents() == before
 
 
+@pytest.mark.parametrize("name", ["out.csv", "coco.json"])
+def test_resuming_never_undoes_an_edit(command, name):
+    folder_of(2)
+    line = f"{FIND} -o out --csv out.csv --coco coco.json --resume"
+    assert [command(line)[0] for _ in "12"] == [0, 0]
+    Path(name).write_bytes((whole := Path(name).read_bytes()).replace(b"part", b"gear"))
+    before = contents()
+    status, _, err = command(line)
+    assert (status, f"{name} has been edited" in err, contents()) == (2, True, before)
+    Path(name).rename("mine")
+    assert (command(line)[0], Path(name).read_bytes()) == (0, whole)
+
+
+def test_deleting_the_output_starts_again(part_model):
+    batch = ss.Batch(part_model, folder_of(2))
+    batch.save(csv="out.csv")
+    Path("out.csv").unlink()
+    assert batch.save(csv="out.csv", resume=True).resumed == 0
+
+
 def test_overwrite_starts_again_and_threads_may_change(command):
     folder_of(2)
     Path("out").write_text("mine\n" * 999)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from archives import assert_in_step, document, encoded, folder_of, pictures, shot, video
+from archives import assert_in_step, document, encoded, folder_of, lines_of, pictures, shot, video
 from PIL import Image
 
 import shapesieve as ss
@@ -52,13 +52,15 @@ def test_what_gives_no_image_is_an_error_record(records):
     assert_in_step(found[-1:])
 
 
-def test_images_in_memory_even_from_a_reused_buffer(records):
+def test_images_in_memory_even_from_a_reused_buffer(records, part_model):
     def camera(buffer=np.empty_like(shot(0))):  # noqa: B008
         for number in range(9):
             buffer[:] = shot(number)
             yield buffer
 
     assert_in_step(records(camera(), threads=2))
+    ss.Batch(part_model, camera()).save("out")
+    assert_in_step(lines_of("out"))
     assert_in_step(records([shot(0), pictures(2)[1], encoded(pictures(3)[2], "PNG")]))
     assert "error" in records([np.zeros(3)])[0]
 

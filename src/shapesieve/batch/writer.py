@@ -1,7 +1,7 @@
 """Write outcomes to a batch's outputs as they arrive."""
 
-import codecs
 import contextlib
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from shapesieve.batch.outputs import Outputs, stems_for
 from shapesieve.batch.searches import Search
 from shapesieve.errors import OptionError
 from shapesieve.exports import tables, yolo
-from shapesieve.exports.coco import write_coco
+from shapesieve.exports.coco import is_as_written, write_coco
 from shapesieve.exports.pictures import is_marked
 from shapesieve.exports.records import Record, items_of
 from shapesieve.inputs.listing import STANDARD_INPUT, Input
@@ -33,6 +33,10 @@ class Summary:
     failed: int = 0
     resumed: int = 0
     """The records that were there already."""
+
+
+def _edited(path: Path) -> OptionError:
+    return OptionError(f"cannot resume: {path} has been edited, and would be written anew; move it")
 
 
 class Writer:
@@ -65,6 +69,7 @@ class Writer:
                 if resuming:
                     journal.resume(settings)
                     self.backlog = backlog_after(journal.records(), self.backlog.inputs)
+                    self._check_unedited(journal)
                 else:
                     journal.begin(settings)
                 self._start_exports(stack, journal, resuming)
@@ -90,19 +95,32 @@ class Writer:
             raise OptionError("--resume needs --output, --csv, --coco, --yolo or --crops")
         if resume and STANDARD_INPUT in self._sources:
             raise OptionError("standard input cannot be resumed")
-        if resume and paths and all(map(os.path.exists, paths)):
+        # Whoever deletes the first output means to start again.
+        if resume and paths and all(map(os.path.exists, (*paths, *self._outputs.files[:1]))):
             return True
         taken = self._outputs.taken()
         if resume and paths and taken == paths[0] and not paths[0].stat().st_size:
             taken = None  # stopped before its settings were written
         if taken and not self._overwrite:
-            way = (
-                "is from no run with these outputs"
-                if resume
-                else "exists; --resume finishes its run"
+            state = (
+                "is from no run with these outputs" if resume else "exists; --resume continues it"
             )
-            raise OptionError(f"{taken} {way}, and --overwrite replaces it")
+            raise OptionError(f"{taken} {state}, and --overwrite replaces it")
         return False
+
+    def _check_unedited(self, journal: Journal) -> None:
+        """The table and the COCO file are written anew, which must not undo anyone's work."""
+        csv, coco, key = self._outputs.csv, self._outputs.coco, self._search.key
+        rows = (tables.csv_rows(record, key) for record in journal.records())
+        if csv and csv.exists():
+            with writing(csv), csv.open("rb") as file:
+                parts = itertools.chain([tables.csv_head(key)], rows)
+                if not all(part.startswith(file.read(len(part))) for part in parts):
+                    raise _edited(csv)
+        if coco and coco.exists():
+            with writing(coco):
+                if coco.stat().st_size and not is_as_written(coco):
+                    raise _edited(coco)
 
     def _check_pictures(self) -> None:
         if one := self._outputs.one_picture:
@@ -116,12 +134,11 @@ class Writer:
         if outputs.csv:  # it follows the journal, so it is written again from that
             self._csv = stack.enter_context(contextlib.closing(Stream(outputs.csv)))
             self._csv.cut(0)
-            # Without the byte order mark, Excel takes UTF-8 for its local code page.
-            self._csv.write(codecs.BOM_UTF8 + tables.csv_lines([tables.headings(self._search.key)]))
+            self._csv.write(tables.csv_head(self._search.key))
         if outputs.coco and not resuming:  # it is written last, but its name is taken now
             with contextlib.closing(Stream(outputs.coco)) as stream:
                 stream.cut(0)
-        if outputs.yolo:
+        if outputs.yolo and not (resuming and (outputs.yolo / "data.yaml").exists()):
             data = yolo.data_file(self._search.classes)
             self._save(outputs.yolo / "data.yaml", Attachment("yolo", "", data))
         self._tabulate(journal.records())
@@ -133,8 +150,7 @@ class Writer:
             self.summary.found += len(items_of(record))
             self.summary.failed += "error" in record
             if self._csv:
-                names, rows = tables.headings(self._search.key), tables.rows_of(record)
-                self._csv.write(tables.csv_lines([row.get(n) for n in names] for row in rows))
+                self._csv.write(tables.csv_rows(record, self._search.key))
 
     def _path_for(self, attachment: Attachment, number: int, record: Record) -> Path:
         if attachment.output == "draw" and self._outputs.one_picture:

@@ -2,7 +2,9 @@
 
 import itertools
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -22,7 +24,7 @@ def write_coco(
         return enumerate((record for record in records() if "error" not in record), 1)
 
     ids = itertools.count(1)
-    sections = {
+    sections: dict[str, Iterable[dict[str, Any]]] = {
         "categories": ({"id": n, "name": name, "supercategory": ""} for name, n in numbers.items()),
         "images": (_image(number, record) for number, record in searched()),
         "annotations": (
@@ -32,13 +34,33 @@ def write_coco(
             for item in items_of(record)
         ),
     }
-    file.write(b'{"info": {"description": "shapesieve"}, "licenses": []')
+    checksum = 0
+    for part in _parts(sections):
+        file.write(data := part.encode())
+        checksum = zlib.crc32(data, checksum)
+    file.write(_ending(checksum))
+
+
+def is_as_written(path: Path) -> bool:
+    """Whether nobody has changed the file since `write_coco`, for example to correct labels."""
+    checksum, last = 0, b""
+    with path.open("rb") as file:
+        for line in file:
+            checksum, last = zlib.crc32(last, checksum), line
+    return last == _ending(checksum)
+
+
+def _parts(sections: dict[str, Iterable[dict[str, Any]]]) -> Iterator[str]:
+    yield '{"licenses": [],\n'
     for name, entries in sections.items():
-        file.write(f',\n"{name}": ['.encode())
+        yield f'"{name}": ['
         for number, entry in enumerate(entries):
-            file.write(f"{',' if number else ''}\n{json.dumps(entry)}".encode())
-        file.write(b"]")
-    file.write(b"}\n")
+            yield f"{',' if number else ''}\n{json.dumps(entry)}"
+        yield "],\n"
+
+
+def _ending(checksum: int) -> bytes:
+    return f'"info": {{"description": "shapesieve", "crc32": "{checksum:08x}"}}}}\n'.encode()
 
 
 def _image(number: int, record: Record) -> dict[str, Any]:

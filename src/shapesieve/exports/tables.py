@@ -1,5 +1,6 @@
 """Results as rows and columns: for a spreadsheet, and for pandas."""
 
+import codecs
 import csv
 import io
 import re
@@ -59,7 +60,16 @@ def to_columns(results: Iterable[Any]) -> dict[str, list[Any]]:
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def csv_lines(rows: Iterable[Sequence[Any]]) -> bytes:
+def csv_head(key: str) -> bytes:
+    """Without the byte order mark, Excel takes UTF-8 for its local code page."""
+    return codecs.BOM_UTF8 + _csv_lines([headings(key)])
+
+
+def csv_rows(record: Record, key: str) -> bytes:
+    return _csv_lines([row.get(name) for name in headings(key)] for row in rows_of(record))
+
+
+def _csv_lines(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows([as_text(c) if isinstance(c, str) else c for c in r] for r in rows)
     return text.getvalue().encode(errors="backslashreplace")

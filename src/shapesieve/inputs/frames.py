@@ -11,7 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from shapesieve.errors import ImageError, ShapesieveError
@@ -88,9 +87,7 @@ def frames_of(entry: Input, how: Decoding, start: int = 0) -> Iterator[Frame]:
 def _in_memory(name: str, source: ImageSource | ImageError, how: Decoding) -> Frame:
     if isinstance(source, ImageError):
         raise source
-    # A camera's generator may fill the same array again while this one waits for a worker.
-    own = source.copy() if isinstance(source, np.ndarray) else source
-    picture = load_picture(own, how.colour, name)
+    picture = load_picture(source, how.colour, name)
     return Frame(name, {}, picture, picture.grey.size)
 
 

@@ -44,7 +44,9 @@ def list_inputs(sources: Sources, output_folders: Iterable[Path] = ()) -> Iterat
     each: Any = sources if several else [sources]
     for number, source in enumerate(each):
         if not isinstance(source, str | os.PathLike):
-            yield Input(f"image-{number}", source)
+            # A camera's generator may fill the same picture again before this one is searched.
+            reused = isinstance(each, Iterator) and isinstance(source, np.ndarray | Image.Image)
+            yield Input(f"image-{number}", source.copy() if reused else source)
         elif os.path.isdir(name := os.fsdecode(source)):
             if Path(os.path.realpath(name)) in outputs:
                 raise OptionError(f"{name} is one of the inputs; choose another output folder")
