@@ -97,16 +97,18 @@ def display(fonts, rng, tight=False):
 
 def dot_patterns(path, alphabet):
     """Each character's dots in a dot font with seven rows of capitals, as (x, y)."""
-    font, patterns = ImageFont.truetype(path, 200), {}
+    font, inks = ImageFont.truetype(path, 200), {}
     for character in alphabet:
-        canvas = Image.new("L", (200, 300))
-        ImageDraw.Draw(canvas).text((20, 200), character, 255, font, anchor="ls")
-        dots, count = ndimage.label(np.asarray(canvas) > 100)
-        patterns[character] = np.array(ndimage.center_of_mass(dots > 0, dots, range(1, count + 1)))[
-            :, ::-1
-        ]
-    origin, pitch = patterns["H"].min(axis=0), np.ptp(patterns["H"][:, 1]) / 6
-    return {character: np.rint((dots - origin) / pitch) for character, dots in patterns.items()}
+        inks[character] = Image.new("L", (200, 300))
+        ImageDraw.Draw(inks[character]).text((20, 200), character, 255, font, anchor="ls")
+    left, top, right, bottom = inks["H"].getbbox()
+    pitch = (bottom - top - (right - left)) / 2  # two more rows than columns
+    x, y = (
+        (left + right) / 2 + pitch * np.arange(-2, 3),
+        (top + bottom) / 2 + pitch * np.arange(-3, 6),
+    )
+    grid = np.ix_(np.rint(y).astype(int), np.rint(x).astype(int))
+    return {c: np.argwhere(np.asarray(ink)[grid] > 100)[:, ::-1] for c, ink in inks.items()}
 
 
 def dotted(text, patterns, rng, missing=0.05):

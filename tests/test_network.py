@@ -105,7 +105,7 @@ def test_cell_strengths_sum_the_matchers_edges(rng, shape):
     pyramid = locator.reading_pyramid(grey.astype(np.uint8))
     edges, origin, stride = find_edges(pyramid, 0, "gradient", Workers(1), kept_slope=0)
     edges = edges[origin : origin + stride * shape[0]].reshape(-1, stride)[:, : shape[1]]
-    planes = cell_strengths(pyramid, 0, Workers(1))
+    planes = cell_strengths(pyramid, 0, 0, shape[0])
     expected = np.zeros(planes.shape, bool)
     for kind in range(8):
         y, x = np.nonzero(edges & 1 << kind)

@@ -1,4 +1,4 @@
-"""Find known shapes in images: fast, sub-pixel, and with the odds that a match is chance."""
+"""Find known shapes in images, and read plates and codes made of them."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from shapesieve import bounds
     from shapesieve.analysis.classes import analyze
     from shapesieve.analysis.inspection import (
-        comparable_text,
         edge_maps,
         load_image,
         model_edges,
@@ -66,7 +65,6 @@ _HOMES = {
     "Shape": "shapes.template",
     "Explanation": "matching.explanation",
     "analyze": "analysis.classes",
-    "comparable_text": "analysis.inspection",
     "edge_maps": "analysis.inspection",
     "load_image": "analysis.inspection",
     "model_edges": "analysis.inspection",
@@ -102,7 +100,6 @@ __all__ = [
     "Verdict",
     "analyze",
     "bounds",
-    "comparable_text",
     "crops",
     "draw",
     "edge_maps",

@@ -1,6 +1,6 @@
 """What the matcher sees: decoded pixels, a model's edges, an image's edges, and the survivors."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from shapesieve.search.bins import FINEST
 from shapesieve.search.describe import LEVEL_NAMES
 from shapesieve.search.walk import search
 from shapesieve.workers import Workers
-
-if TYPE_CHECKING:
-    from shapesieve.readers.reader import Reader
 
 
 class TemplateEdges(NamedTuple):
@@ -101,8 +98,3 @@ def survivors(
             found = search(tree, spread, floor, False, workers).detections
             own.append(np.column_stack([found["x"] + part[1].start, found["y"] + part[0].start]))
     return {name: np.concatenate(own) for name, own in places.items()}
-
-
-def comparable_text(reader: "Reader", text: str) -> str:
-    """A text as `evaluate` compares it: without what this reader ignores or cannot tell apart."""
-    return reader._script.folded(reader._script.readable(text))

@@ -23,7 +23,6 @@ from shapesieve.simd import (
     total,
     where,
 )
-from shapesieve.workers import Workers
 
 TYPES = 8
 CELL = 4
@@ -91,29 +90,22 @@ def line_strengths(
             store(planes, at + 7 * plane, where(gx > 0, upper, 0))
 
 
-def cell_strengths(pyramid: Pyramid, index: int, workers: Workers) -> np.ndarray:
-    """An octave's edges as (type, row, column), with a border of at least one empty cell."""
+def cell_strengths(pyramid: Pyramid, index: int, top: int, bottom: int) -> np.ndarray:
+    """The edges of some rows of an octave as (type, row, column), in a border of empty cells."""
     _, _, width, height, _ = pyramid.octaves.item(index)
-    stride, rows = -(-width // 64) * 64, -(-height // (2 * CELL)) * 2
+    stride, bottom = -(-width // 64) * 64, min(bottom, height)
+    rows = -(-(bottom - top) // (2 * CELL)) * 2
     edges, slopes = np.zeros((2, rows * CELL * stride), np.uint8)
     planes = np.zeros((TYPES, rows + 2, stride // CELL + 2), np.float32)
-
-    def fill(top: int, bottom: int) -> None:
-        maps = edges, slopes, 0, stride
-        gradient_edges(
-            pyramid.pixels, pyramid.octaves[index], *maps, top, bottom, scratch_for(width)
-        )
-        _sum_cells(edges, slopes, stride, top, bottom, planes.ravel())
-
-    workers.over_rows(fill, height, width, CELL)
+    maps = edges, slopes, -top * stride, stride
+    gradient_edges(pyramid.pixels, pyramid.octaves[index], *maps, top, bottom, scratch_for(width))
+    _sum_cells(edges, slopes, stride, planes.ravel())
     return planes
 
 
 @kernel
-def _sum_cells(
-    edges: np.ndarray, slopes: np.ndarray, stride: int, top: int, bottom: int, planes: np.ndarray
-) -> None:
-    for y in range(top, bottom, CELL):
+def _sum_cells(edges: np.ndarray, slopes: np.ndarray, stride: int, planes: np.ndarray) -> None:
+    for y in range(0, len(edges) // stride, CELL):
         for x in range(0, stride, 64):
             for kind in range(TYPES):
                 sums = splat(0, np.uint32, 16)

@@ -68,7 +68,12 @@ def typeface(rng: np.random.Generator) -> Typeface:
     def glyph(character: str) -> Glyph:
         forms = _FORMS[character].split()
         rows = np.array([int(row, 32) for row in forms[seed // ord(character) % len(forms)]])
-        if character.isalnum() and rng.random() < _VARIED:  # makers' forms differ by a dot or so
+        repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (np.bitwise_count(rows[1:]) <= 2))
+        if character.isalnum() and len(repeats) and rng.random() < _VARIED:
+            rows = np.delete(rows, rng.choice(repeats))  # makers put a bar a row higher or lower
+            stems = np.flatnonzero(np.bitwise_count(rows) <= 2)
+            rows = np.insert(rows, stem := rng.choice(stems), rows[stem])
+        if character.isalnum() and rng.random() < _VARIED:  # or add a dot
             row = rng.integers(7)
             beside = (rows[row] << 1 | rows[row] >> 1 | rows[row - 1]) & 1 << rng.integers(5)
             rows[row] |= beside

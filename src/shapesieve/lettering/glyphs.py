@@ -25,12 +25,17 @@ class Typeface(NamedTuple):
     """Of the ink of a typical character."""
 
 
-def typeface_of(glyphs: Mapping[str, Glyph]) -> Typeface:
-    tall = [g.ink.width for g in glyphs.values() if g.ink.height > 0.6 * HEIGHT]
+def typeface_of(glyphs: Mapping[str, Glyph], alphabet: str = "") -> Typeface:
+    """The typical width is that of the alphabet, or of all the glyphs."""
+    tall = [
+        g.ink.width
+        for g in map(glyphs.__getitem__, alphabet or glyphs)
+        if g.ink.height > 0.6 * HEIGHT
+    ]
     return Typeface(glyphs.__getitem__, float(np.median(tall)) if tall else 0.6 * HEIGHT)
 
 
-def font_glyphs(font: ImageFont.FreeTypeFont, alphabet: str) -> dict[str, Glyph]:
+def font_glyphs(font: ImageFont.FreeTypeFont, alphabet: str, others: str = "") -> dict[str, Glyph]:
     """Scaled so that the alphabet's tall letters and digits are HEIGHT high."""
     boxes = np.array(
         [font.getbbox(c, anchor="ls") for c in alphabet if c.isalnum()]
@@ -39,7 +44,7 @@ def font_glyphs(font: ImageFont.FreeTypeFont, alphabet: str) -> dict[str, Glyph]
     top, bottom = np.quantile(boxes[:, 1], 0.25), np.median(boxes[:, 3])
     zoom = HEIGHT / max(bottom - top, 0.3 * font.size)
     glyphs = {}
-    for character in alphabet:
+    for character in alphabet + others:
         left, upper, right, lower = font.getbbox(character, anchor="ls")
         canvas = Image.new("L", (int(right - left) + 2, int(lower - upper) + 2))
         ImageDraw.Draw(canvas).text((-left, -upper), character, 255, font, anchor="ls")

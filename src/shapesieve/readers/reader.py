@@ -66,7 +66,8 @@ class Reader:
 
         _compiled(pattern)
         return cls(
-            script_for(font_faces(fonts, alphabet), _workers(threads), progress or _silent), pattern
+            script_for(*font_faces(fonts, alphabet), _workers(threads), progress or _silent),
+            pattern,
         )
 
     @classmethod
@@ -86,7 +87,7 @@ class Reader:
 
         _compiled(pattern)
         return cls(
-            script_for([sample_face(samples)], _workers(threads), progress or _silent), pattern
+            script_for(*sample_face(samples), _workers(threads), progress or _silent), pattern
         )
 
     @classmethod
@@ -148,6 +149,10 @@ class Reader:
     @property
     def alphabet(self) -> str:
         return self._script.alphabet
+
+    def comparable(self, text: str) -> str:
+        """A text without what this reader ignores or cannot tell apart, for comparing."""
+        return self._script.folded(self._script.readable(text))
 
     def __repr__(self) -> str:
         return f"<Reader of {len(self.alphabet)} characters, pattern={self.pattern!r}>"

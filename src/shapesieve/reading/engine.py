@@ -7,15 +7,16 @@ import numpy as np
 
 from shapesieve.errors import OptionError
 from shapesieve.matching.region import RegionSource, parse_region
+from shapesieve.reading.bands import Band, Placed
 from shapesieve.reading.candidates import turns_for
 from shapesieve.reading.hierarchy import LEVELS
-from shapesieve.reading.layouts import Placed, read_lines, read_plates
+from shapesieve.reading.layouts import read_lines, read_plates
 from shapesieve.reading.locator import reading_pyramid
 from shapesieve.reading.patterns import Pattern
 from shapesieve.reading.readings import Reading
 from shapesieve.reading.rows import Follower
 from shapesieve.reading.script import Script
-from shapesieve.reading.survey import Band, survey
+from shapesieve.reading.survey import survey
 from shapesieve.workers import Workers
 
 _CONTEXT = 0.2  # of a region's shorter side, looked at around it

@@ -18,7 +18,11 @@ from shapesieve.search.merging import nearest_pairs
 from shapesieve.simd import load, multiply_add, splat, store, total
 
 BIN = np.dtype([("end", "i4"), ("leaf", "i4"), ("level", "i4"), ("threshold", "f4")])
-"""A set of classes. Its descendants follow it, up to `end`; `leaf` is its one class, or -1."""
+"""A set of classes. Its descendants follow it, up to `end`; `leaf` is its one class, or -1.
+
+A leaf's threshold is the score above which its class leads clearly. A detection that passes no
+leaf is tried against all of them, so the hierarchy saves tests only where nothing is lost.
+"""
 
 LEVELS = 16
 PRUNED = -1e4
@@ -26,8 +30,9 @@ PRUNED = -1e4
 _TOP_BINS = 4
 _LEAST_ODDS = -3.5  # of a place that is worth indexing
 _SAME_CENTRE = 3.8  # pixels of a strip
-_CONTENDER = 6.0  # a class this far below the best, in log odds, must still reach its leaf
-_LOST_SHARE, _SLACK = 0.002, 0.5
+_CLEAR_LEAD = 5.0  # in log odds, over every other class
+_MISJUDGED = 0.01  # the share of clear samples that fail a bin's test
+_DOUBTFUL = 0.7  # the share of the other samples that fail a leaf's; the rest have similar rivals
 
 
 class Hierarchy(NamedTuple):
@@ -46,7 +51,7 @@ class Hierarchy(NamedTuple):
         """The leaves alone: the exhaustive twin."""
         leaves = self.bins["leaf"] >= 0
         bins = self.bins[leaves]
-        bins["level"] = 1
+        bins["level"], bins["end"] = 1, np.arange(1, len(bins) + 1)
         return Hierarchy(bins, self.tests[np.append(np.ones(CLASSES, bool), leaves)])
 
     def detect(self, descriptors: np.ndarray, classes: int, tallies: np.ndarray) -> np.ndarray:
@@ -65,10 +70,12 @@ def _members(bins: np.ndarray, number: int) -> np.ndarray:
 
 
 def learn_bins(last_layer: np.ndarray, classes: int, descriptors: np.ndarray) -> np.ndarray:
-    """Merge the nearest classes again and again, then set thresholds that lose no contender."""
+    """Merge the nearest classes again and again, then set the thresholds."""
     inputs = np.column_stack([descriptors, np.ones(len(descriptors), np.float32)])
     scores = np.einsum("ik,kj->ij", inputs, last_layer[:, CLASSES : CLASSES + classes])
-    best, contends = scores.argmax(axis=1), scores > scores.max(axis=1, keepdims=True) - _CONTENDER
+    scores -= scores.mean(axis=1, keepdims=True)
+    best, top = scores.argmax(axis=1), scores.max(axis=1)
+    clear = np.count_nonzero(scores > top[:, None] - _CLEAR_LEAD, axis=1) == 1
     maps = np.full((classes, DESCRIPTOR), 1e-3, np.float32)
     np.add.at(maps, best, descriptors)
     maps /= np.linalg.norm(maps, axis=1, keepdims=True)
@@ -84,10 +91,11 @@ def learn_bins(last_layer: np.ndarray, classes: int, descriptors: np.ndarray) ->
     tests = Hierarchy.of(last_layer, bins).tests[CLASSES:]
     for number in np.flatnonzero(bins["leaf"] < 0).tolist():
         values = np.einsum(
-            "ik,k->i", inputs[contends[:, _members(bins, number)].any(axis=1)], tests[number]
+            "ik,k->i", inputs[clear & np.isin(best, _members(bins, number))], tests[number]
         )
-        if len(values) >= 20:
-            bins["threshold"][number] = np.quantile(values, _LOST_SHARE) - _SLACK
+        bins["threshold"][number] = np.quantile(values, _MISJUDGED) if len(values) else -np.inf
+    doubtful = np.append(top[~clear], np.median(top) * 0.8)
+    bins["threshold"][bins["leaf"] >= 0] = np.quantile(doubtful, _DOUBTFUL)
     return bins
 
 
@@ -163,12 +171,17 @@ def _walk(
 ) -> None:
     for output in range(len(row)):
         row[output] = _test(tests, output, descriptor, 0) if output < CLASSES else PRUNED
-    number = 0
+    number, clear = 0, False
     while number < len(bins):
         own, value = bins[number], _test(tests, CLASSES + number, descriptor, 0)
-        passed = own.leaf >= 0 or value > own.threshold
+        passed = value > own.threshold
         tallies[own.level, 0] += 1
         tallies[own.level, 1] += passed
         if own.leaf >= 0:
-            row[CLASSES + own.leaf] = value
+            row[CLASSES + own.leaf], clear = value, clear or passed
         number = number + 1 if passed else own.end
+    for number in range(0 if clear else len(bins)):
+        own = bins[number]
+        if own.leaf >= 0 and row[CLASSES + own.leaf] == PRUNED:
+            row[CLASSES + own.leaf] = _test(tests, CLASSES + number, descriptor, 0)
+            tallies[own.level, 0] += 1

@@ -1,6 +1,7 @@
 """From the detections of a plate or a line to a reading with a confidence."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,9 @@ from shapesieve.reading.sequences import Hypothesis, Slot, compete, slots_of
 from shapesieve.reading.strips import DAMAGED
 
 _ALTERNATIVES = 4
+_RUN = 0.5  # the cost of each run of letters or of digits, where the font is unknown
 _OFF_PATTERN = 0.02  # the chance that a text breaks its pattern
+_MISREAD_DAMAGE = 0.7  # the chance that a damaged or strange character is misread
 _UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the model cannot see
 
 
@@ -22,15 +25,30 @@ def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> R
     hypotheses = compete(slots, pattern, spaces=script.kind != "plate")
     if not hypotheses:
         return None
+    if not script.faces:
+        hypotheses = _favouring_runs(hypotheses)
     best, shares = hypotheses[0], _shares(hypotheses, script, pattern)
-    scale = (1 - _UNSEEN_FAULTS) ** len(best.taken)
+    characters = _characters(rows, slots, best, script)
+    scale = math.prod(1 - _UNSEEN_FAULTS - _MISREAD_DAMAGE * c.damage**2 for c in characters)
     others = [
         Alternative(text, share * scale) for text, share in shares.items() if text != best.text
     ]
-    characters = _characters(rows, slots, best, script)
     corners = _outline(np.array([character.corners for character in characters]), len(rows) > 1)
     return Reading(
         best.text, shares[best.text] * scale, characters, corners, others[:_ALTERNATIVES]
+    )
+
+
+def _favouring_runs(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
+    """Codes group their letters and their digits. Together the hypotheses keep their chance."""
+    if len(hypotheses) == 1:
+        return list(hypotheses)
+    costs = np.array([hypothesis.cost for hypothesis in hypotheses])
+    runs = [len(re.findall(r"\d+|\D+", re.sub("[ -]", "", h.text))) for h in hypotheses]
+    raised = costs + _RUN * np.array(runs)
+    raised += np.logaddexp.reduce(-raised) - np.logaddexp.reduce(-costs)
+    return sorted(
+        h._replace(cost=cost) for h, cost in zip(hypotheses, raised.tolist(), strict=True)
     )
 
 

@@ -64,7 +64,7 @@ def _parse(content: str, path: Path) -> list[Label]:
             columns = _columns(header, path)
             if {"file", "text"} <= columns.keys():
                 return [
-                    _label(row, header, columns, path, rows.line_num)
+                    _label(row, len(header), columns, delimiter, path, rows.line_num)
                     for row in rows
                     if any(cell.strip() for cell in row) and row != header
                 ]
@@ -87,14 +87,18 @@ def _columns(header: Sequence[str], path: Path) -> dict[str, int]:
 
 
 def _label(
-    row: Sequence[str], header: Sequence[str], columns: dict[str, int], path: Path, line: int
+    row: Sequence[str], width: int, columns: dict[str, int], delimiter: str, path: Path, line: int
 ) -> Label:
     def fault(cause: str) -> LabelError:
         return LabelError(f"{path}, line {line}: {cause}")
 
-    if any(cell.strip() for cell in row[len(header) :]):
+    if any(cell.strip() for cell in row[width:]):
         raise fault("more cells than the header has; put a text that holds the separator in quotes")
-    cells = {name: row[number].strip() for name, number in columns.items() if number < len(row)}
+    cells = {
+        name: row[number].strip().removeprefix("'")
+        for name, number in columns.items()
+        if number < len(row)
+    }
     file, text = cells.get("file"), " ".join(cells.get("text", "").split())
     if not file or not text:
         raise fault(f"the {'text' if file else 'file'} is empty")
@@ -112,8 +116,9 @@ def _label(
         x, y, w, h = (float(side.replace(",", ".")) for side in sides)
     except ValueError:
         raise fault(f"x, y, w and h must all be numbers or all be empty, not {sides}") from None
-    if any(len(side.partition(",")[2]) == 3 for side in sides):
-        raise fault(f"a comma in {sides} may mark thousands or decimals; write plain numbers")
+    grouping = r"\d{1,3}[.,]\d{3}" if delimiter == ";" else r"\d{1,3},\d{3}"
+    if any(re.fullmatch(grouping, side) for side in sides):
+        raise fault(f"a mark in {sides} may be for thousands or for decimals; write whole numbers")
     if not (math.isfinite(x + y + w + h) and w > 0 and h > 0):
         raise fault(f"the box {sides} has no area")
     return Label(image, text, (x, y, w, h))

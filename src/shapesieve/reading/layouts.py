@@ -5,14 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapesieve.reading.bands import Band, Bands, Placed
 from shapesieve.reading.interpretation import interpret
 from shapesieve.reading.patterns import Pattern
 from shapesieve.reading.readings import Alternative, Reading
 from shapesieve.reading.rows import Row
 from shapesieve.reading.script import Script
-from shapesieve.reading.survey import Band
-
-Placed = tuple[Row, Band]
 
 _STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _LONGEST_ROW_OF_TWO = 6.5
@@ -67,14 +65,15 @@ def read_plates(
     rows: Sequence[Placed], script: Script, pattern: Pattern | None, width: int
 ) -> list[Reading]:
     """`width` is that of what was searched. Text across most of it was picked out by the user."""
-    ranked, serials = [], [(plate_odds([row]), band) for row, band in rows]
+    ranked, serials = [], Bands([band for _, band in rows])
+    rivals = np.array([plate_odds([row]) for row, _ in rows])
     for group in plate_rows(rows):
         own, band = (
             [row for row, _ in group],
             max((band for _, band in group), key=lambda band: band.length),
         )
         odds = plate_odds(own)
-        if any(rival > odds - _RIVALRY and band.adorns(serial) for rival, serial in serials):
+        if len(rows) > 1 and (serials.adorned_by(band) & (rivals > odds - _RIVALRY)).any():
             continue
         odds += _PICKED_OUT * (band.length + 2 * band.height > 0.5 * width) + _ASKED_FOR * bool(
             pattern
@@ -114,7 +113,7 @@ def read_lines(rows: Sequence[Placed], script: Script, pattern: Pattern | None) 
         if reading is None or row.belongs < 0.4:
             continue
         mean_score = np.mean([character.score for character in reading.characters])
-        if mean_score > (0.97 if _stem_share(reading) > 0.6 or row.evidence < 1.5 else 0.6):
+        if mean_score > (0.97 if _stem_share(reading) > 0.6 or row.evidence < 1.5 else 0.72):
             kept.append((_discounted(reading, odds), band))
     return _in_reading_order(kept)
 

@@ -35,8 +35,8 @@ LAYERS = (
 _MIN_SLOPE = 1.5
 _STEM_SLOPES = 0.45  # about two faint stems, of ten rows each
 _LEAST_ODDS = -2.5
-_BAND_PLACES = 1 << 16  # bounds the memory
-_BAND_OVERLAP = 4  # rows of places that the layers reach
+_BAND_PIXELS, _PIXELS_PER_THREAD = 1 << 21, 1 << 18
+_BAND_OVERLAP = 5 * SPACING  # as far as the layers reach
 
 
 class Places(NamedTuple):
@@ -78,33 +78,29 @@ def _mark_stems(planes: np.ndarray, active: np.ndarray, columns: np.ndarray) -> 
 
 def locate(weights: Weights, pyramid: Pyramid, workers: Workers) -> np.ndarray:
     """Candidate lines, as `tracing.LINE` records in the image's pixels."""
-    votes = [np.empty(0, VOTE)]
-    for octave in range(len(pyramid.octaves)):
-        planes = cell_strengths(pyramid, octave, workers)
-        rows, columns = planes.shape[1] // 2 - 1, planes.shape[2] // 2
-        bands = max(-(-rows * columns // _BAND_PLACES), min(workers.threads, rows * columns >> 12))
-        step = max(-(-rows // bands), 4 * _BAND_OVERLAP)
-        votes += workers.map(
-            partial(_votes, weights, planes, octave, step, workers), range(0, rows, step)
-        )
-    return trace_lines(np.concatenate(votes))
+    bands = []
+    for octave, (_, _, width, height, _) in enumerate(pyramid.octaves.tolist()):
+        pixels = width * height
+        count = max(-(-pixels // _BAND_PIXELS), min(workers.threads, pixels // _PIXELS_PER_THREAD))
+        rows = max(-(-height // (count * SPACING)) * SPACING, 4 * _BAND_OVERLAP)
+        bands += [(octave, top, top + rows) for top in range(0, height, rows)]
+    work = partial(_votes, weights, pyramid, workers)
+    votes = workers.map(work, bands, small=len(bands) == len(pyramid.octaves))
+    return trace_lines(np.concatenate(votes, dtype=VOTE, casting="no"))
 
 
 def _votes(
-    weights: Weights, planes: np.ndarray, octave: int, rows: int, workers: Workers, top: int
+    weights: Weights, pyramid: Pyramid, workers: Workers, band: tuple[int, int, int]
 ) -> np.ndarray:
     if workers.out_of_time():
         return np.empty(0, VOTE)
-    first, bottom = max(0, top - _BAND_OVERLAP), top + rows
-    planes = np.ascontiguousarray(planes[:, 2 * first : 2 * (bottom + _BAND_OVERLAP) + 2])
+    octave, top, bottom = band
+    first = max(0, top - _BAND_OVERLAP)
+    planes = cell_strengths(pyramid, octave, first, bottom + _BAND_OVERLAP)
     wiring, x, y = places_in(planes)
-    said, y = (
-        forward(weights, wiring, planes)[-1].reshape(-1, LAYERS[-1].channels),
-        y + first * SPACING,
-    )
-    chosen = np.flatnonzero(
-        (said[:, TEXT] > _LEAST_ODDS) & (y > top * SPACING) & (y < bottom * SPACING)
-    )
+    said = forward(weights, wiring, planes)[-1].reshape(-1, LAYERS[-1].channels)
+    y = y + first
+    chosen = np.flatnonzero((said[:, TEXT] > _LEAST_ODDS) & (y > top) & (y < bottom))
     votes = np.empty(len(chosen), VOTE)
     _fill_votes(said, x, y, chosen, 1 << octave, votes)
     return votes

@@ -17,7 +17,7 @@ class Character:
     corners: np.ndarray
     """Top-left, top-right, bottom-right and bottom-left, as 4x2, as high as the line's capitals."""
     damage: float
-    """The chance that a good part of it is missing or blotted. Readers of print estimate it."""
+    """The chance that it is partly missing, blotted, or not of the alphabet. Not for plates."""
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"corners": self.corners.tolist()}

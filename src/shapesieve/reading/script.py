@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from shapesieve.lettering.glyphs import Glyph
+from shapesieve.lettering.glyphs import Glyph, typeface_of
 from shapesieve.network.layers import Weights
 from shapesieve.reading.hierarchy import Hierarchy
 
@@ -33,13 +33,25 @@ class Script:
         return Hierarchy.of(self.weights[-1], self.bins)
 
     @cached_property
+    def bearings(self) -> np.ndarray | None:
+        """With one typeface: the advance before and after each centre, in typical widths."""
+        if len(self.faces) != 1:
+            return None
+        glyphs = [self.faces[0][character] for character in self.alphabet]
+        before = np.array([glyph.left + glyph.ink.width / 2 for glyph in glyphs])
+        after = np.array([glyph.advance for glyph in glyphs]) - before
+        return np.column_stack([before, after]) / typeface_of(self.faces[0]).width
+
+    @cached_property
     def twins(self) -> dict[str, str]:
         """Many plates draw these alike, so only their neighbours or a pattern can decide."""
         return {"O": "0", "0": "O", "I": "1", "1": "I"} if self.kind == "plate" else {}
 
     def readable(self, text: str) -> str:
-        """The characters of a label that a reading would hold: no spaces, nor a plate's dashes."""
-        text = "".join(unicodedata.normalize("NFC", text).split())
+        """The characters of a label that a reading holds: no spaces, nor a plate's dashes."""
+        text = "".join(
+            c for c in unicodedata.normalize("NFC", text) if c.isprintable() and c != " "
+        )
         if self.kind == "plate":
             return "".join(c for c in text.upper() if c not in "-\N{EN DASH}.\N{MIDDLE DOT}")
         return text

@@ -13,15 +13,16 @@ import numpy as np
 from shapesieve.reading.patterns import Pattern
 from shapesieve.reading.rows import Row
 from shapesieve.reading.script import Script
-from shapesieve.reading.strips import CLASSES, PRESENT, SHIFT, SPACED
+from shapesieve.reading.spacing import space_odds
+from shapesieve.reading.strips import CLASSES, PRESENT, SHIFT
 
 CLEAR = 5.5
 """A class, or a character's presence, that leads by these log odds is never overruled."""
 
 _BEAM, _RIVALS = 24, 6
-_WIDE_SETTING = 0.25, 0.7  # gaps in heights: from a narrow space to one that is surely meant
 _HOPELESS = 12.0
 _OVERLAP = 0.5  # of their mean width, centres closer than this exclude each other
+_CLOSEST = 5.0  # pixels of a strip, even for two points
 
 
 class Slot(NamedTuple):
@@ -47,13 +48,13 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
         columns, widths = row.found[:, SHIFT].tolist(), row.widths().tolist()
         overlaps = [
             sum(
-                x - columns[m] < _OVERLAP * (widths[n] + widths[m]) / 2
+                x - columns[m] < max(_OVERLAP * (widths[n] + widths[m]) / 2, _CLOSEST)
                 for m in range(max(0, n - 2), n)
             )
             for n, x in enumerate(columns)
         ]
         ranked = np.argsort(-row.found[:, CLASSES:], axis=1)[:, :_RIVALS].tolist()
-        spaced = _spacing(row).tolist()
+        spaced = space_odds(row, script).tolist()
         for number, (own, rivals) in enumerate(zip(row.found.tolist(), ranked, strict=True)):
             odds, scores = own[PRESENT], own[CLASSES:]
             present = _cost(odds)
@@ -68,21 +69,6 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
                 costs[""] = present + odds
             slots.append(Slot(list(costs.items()), overlaps[number], spaced[number]))
     return slots
-
-
-def _spacing(row: Row) -> np.ndarray:
-    """The odds of a space before each detection. In widely set text, the usual gap is none."""
-    odds, clear = row.found[:, SPACED].copy(), np.flatnonzero(row.weights > 0.3)
-    if len(clear) < 4:
-        return odds
-    height, widths = row.strip.columns_per_height, row.widths()[clear]
-    pitches = np.diff(row.found[clear, SHIFT]) / height
-    gaps = pitches - (widths[1:] + widths[:-1]) / 2 / height
-    usual_pitch, usual_gap = np.sort([pitches, gaps])[:, len(gaps) // 3]
-    if _WIDE_SETTING[0] < usual_gap < _WIDE_SETTING[1]:
-        extra, own = np.minimum(pitches - usual_pitch, gaps - usual_gap), odds[clear[1:]]
-        odds[clear[1:]] = np.where(extra < 0.12, -2 * CLEAR, np.where(extra > 0.35, 2 * CLEAR, own))
-    return odds
 
 
 def _cost(odds: float) -> float:

@@ -1,120 +1,98 @@
 """Try an image's candidate lines best first, and keep the rows that no better one overlaps."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
-
 import numpy as np
 
+from shapesieve.reading.bands import Band, Bands, Placed
 from shapesieve.reading.candidates import Candidate, candidates, whole_crop
 from shapesieve.reading.rows import Follower, Row
 from shapesieve.workers import Workers
 
-_LEAST_PROMISE = {True: 0.004, False: 0.12}  # for plates, and for other text
-_PROMISE_BESIDE_A_PLATE = 0.15
-_FRUITLESS_TRIES = 10  # among weak candidates for a plate
-_SURE_POLARITY, _SURELY_A_PLATE = 0.9, 0.7
+# The least promise that is tried: for text, for a first plate, and for more plates.
+_TEXT, _FIRST_PLATE, _MORE_PLATES = 0.12, 0.08, 0.4
+_WEAK_TRIES = 10  # for a first plate
+_SURE_POLARITY, _SURELY_A_PLATE = 0.9, 0.92
 _SOLID = 3.0  # characters' worth of evidence
 
 
-class Band(NamedTuple):
-    """The rectangle that a row covers, as x + iy."""
-
-    centre: complex
-    along: complex
-    length: float
-    height: float
-
-    @classmethod
-    def of(cls, row: Row) -> "Band":
-        centres, tops, rights = (
-            part[row.weights > 0.3 * row.weights.max()] for part in row.frames()
-        )
-        start, end = centres[0] - rights[0], centres[-1] + rights[-1]
-        length = max(abs(end - start), 1e-6)
-        return cls(
-            (start + end) / 2, (end - start) / length, length, 2 * float(np.abs(tops).mean())
-        )
-
-    def adorns(self, serial: "Band") -> bool:
-        """Whether this is smaller text on the plate, or on the frame, of a serial."""
-        offset = (self.centre - serial.centre) / serial.along / serial.height
-        near = abs(offset.imag) < 1.7 and abs(offset.real) < serial.length / serial.height / 2 + 1.5
-        return near and self.height < 0.8 * serial.height
-
-
-class Bands:
-    def __init__(self) -> None:
-        self._all = np.empty((0, 4), complex)
-
-    def add(self, band: Band) -> None:
-        self._all = np.vstack([self._all, band])
-
-    def cover(
-        self, points: np.ndarray, along: complex | None = None, height: float = 0
-    ) -> np.ndarray:
-        """Which points lie in a band. With `along`, only bands of that direction and size count."""
-        centres, directions, lengths, heights = self._all.T
-        local = (points[:, None] - centres) * directions.conj()
-        inside = (2 * np.abs(local.real) < lengths.real + heights.real) & (
-            2 * np.abs(local.imag) < heights.real
-        )
-        if along is not None:
-            inside &= ((directions.conj() * along).real > 0.7 * abs(along)) & (
-                1.6 * heights.real > height
+def survey(follower: Follower, turns: list[float], workers: Workers) -> list[Placed]:
+    search, weak_tries = _Search(follower), 0
+    for line in candidates(follower.script, follower.pyramid, turns, workers):
+        least = _TEXT
+        if search.for_plates:
+            weak_tries += line.promise < _MORE_PLATES
+            least = (
+                _MORE_PLATES
+                if len(search.solid.heights) or weak_tries > _WEAK_TRIES
+                else _FIRST_PLATE
             )
-        return inside.any(axis=1)
+        if line.promise < least or workers.out_of_time():
+            break
+        search.attempt(line)
+    if turns == [0] and not len(search.solid.heights) and not workers.out_of_time():
+        for line in whole_crop(*follower.pyramid.octaves.item(0)[2:4]):
+            search.attempt(line)
+    return _without_overlaps(search.rows)
 
 
-def survey(follower: Follower, turns: list[float], workers: Workers) -> list[tuple[Row, Band]]:
-    rows = _tried(follower, candidates(follower.script, follower.pyramid, turns, workers), workers)
-    _, _, width, height, _ = follower.pyramid.octaves.item(0)
-    if turns == [0] and not any(row.evidence * row.belongs > _SOLID for row, _ in rows):
-        rows += _tried(follower, whole_crop(width, height), workers, weed=False)
+class _Search:
+    def __init__(self, follower: Follower) -> None:
+        self._follower, self.for_plates = follower, follower.script.kind == "plate"
+        self.rows: list[Placed] = []
+        self._read = Bands()
+        self.solid = Bands()
+        """Rows that are surely the wanted kind of text."""
+
+    def attempt(self, line: Candidate) -> None:
+        if self.rows and self._explained(line):
+            return
+        first = self._first_look(line)
+        if first.belongs < 0.1:
+            return
+        row = self._follower.follow(first, 1.5 if self.for_plates else 0.7)
+        if row is None or row.evidence < 0.5:
+            return
+        self.rows.append((row, band := Band.of(row)))
+        if row.evidence > 0.7 * np.count_nonzero(row.weights > 0.1):
+            self._read.add(band)
+            if row.evidence * row.belongs > _SOLID + self.for_plates and row.belongs > 0.6:
+                self.solid.add(band)
+
+    def _explained(self, line: Candidate) -> bool:
+        """Whether it lies along a row that was read, across solid rows, or on a plate's slogan."""
+        run = line.end - line.start
+        band = Band(line.start + run / 2, run / abs(run), abs(run), 1.15 * abs(line.up))
+        points = line.start + run * np.array([0.15, 0.5, 0.85])
+        alike = (self._read.turned_from(band) > 0.7) & (self._read.heights > 0.55 * band.height)
+        if (self._read.hold(points) & alike).any(axis=1).all():
+            return True
+        across = np.abs(self.solid.turned_from(band)) < 0.95
+        if (self.solid.hold(points, (0.5, 1)) & across).any(axis=1).all():
+            return True
+        return (
+            self.for_plates
+            and line.plate < _SURELY_A_PLATE
+            and bool(self.solid.adorned_by(band).any())
+        )
+
+    def _first_look(self, line: Candidate) -> Row:
+        """In the likelier polarity, and in the other too if that shows little."""
+        first = self._follower.look(line.strip(line.inverted > 0.5), line.plate)
+        sure = max(line.inverted, 1 - line.inverted) > _SURE_POLARITY
+        weak = self.for_plates and line.promise < _MORE_PLATES
+        if first.evidence > _SOLID + (not sure) or (sure and weak):
+            return first
+        other = self._follower.look(line.strip(line.inverted <= 0.5), line.plate)
+        return max(first, other, key=lambda row: row.evidence)
+
+
+def _without_overlaps(rows: list[Placed]) -> list[Placed]:
+    if len(rows) < 2:
+        return rows
     kept, taken = [], Bands()
     for row, band in sorted(
-        rows, key=lambda pair: -pair[0].evidence * pair[0].belongs * pair[1].height ** 0.5
+        rows, key=lambda own: -own[0].evidence * own[0].belongs * own[1].height ** 0.5
     ):
-        if row.weights @ taken.cover(row.frames()[0]) < 0.35 * row.evidence:
+        if row.weights @ taken.hold(row.frames()[0]).any(axis=1) < 0.35 * row.evidence:
             kept.append((row, band))
             taken.add(band)
     return kept
-
-
-def _tried(
-    follower: Follower, lines: Iterable[Candidate], workers: Workers, weed: bool = True
-) -> list[tuple[Row, Band]]:
-    plates, rows, read, fruitless = follower.script.kind == "plate", [], Bands(), 0
-    least = _LEAST_PROMISE[plates] if weed else 0
-    serials: list[Band] = []
-    for line in lines:
-        weak = plates and line.promise < _PROMISE_BESIDE_A_PLATE
-        if (
-            line.promise < least
-            or (weak and fruitless >= _FRUITLESS_TRIES)
-            or workers.out_of_time()
-        ):
-            break
-        along = line.end - line.start
-        if read.cover(line.start + along * np.array([0.15, 0.5, 0.85]), along, abs(line.up)).all():
-            continue
-        band = Band(
-            (line.start + line.end) / 2, along / abs(along), abs(along), 1.15 * abs(line.up)
-        )
-        if line.plate < _SURELY_A_PLATE and any(map(band.adorns, serials)):
-            continue
-        first = follower.look(line.strip(line.inverted > 0.5), line.plate)
-        sure = max(line.inverted, 1 - line.inverted) > _SURE_POLARITY
-        if first.evidence < _SOLID + 1 and not (sure and (weak or first.evidence > _SOLID)):
-            other = follower.look(line.strip(line.inverted <= 0.5), line.plate)
-            first = max(first, other, key=lambda row: row.evidence)
-        row = follower.follow(first, 1.5 if plates else 0.7) if first.belongs > 0.1 else None
-        if row is None or row.evidence < 0.5:
-            fruitless += 1
-            continue
-        rows.append((row, Band.of(row)))
-        if row.evidence > 0.7 * np.count_nonzero(row.weights > 0.1):
-            read.add(rows[-1][1])
-        if plates and row.evidence * row.belongs > _SOLID + 1:
-            least = _PROMISE_BESIDE_A_PLATE
-            serials.append(rows[-1][1])
-    return rows

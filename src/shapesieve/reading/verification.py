@@ -111,7 +111,8 @@ def _faults(wanted: str, places: list[int], reading: Reading | None, script: Scr
     characters, faults, following = reading.characters if reading else [], [], places[0]
     for own, other in edits(wanted, "".join(c.text for c in characters), script.folded)[1]:
         index, expected = (following, "") if own is None else (places[own], wanted[own])
-        following = index + (own is not None)
+        if own is not None:
+            following = places[own + 1] if own + 1 < len(places) else index + 1
         if other is None:
             faults.append(Fault("missing", index, expected, "", None))
             continue

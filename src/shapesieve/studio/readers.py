@@ -66,4 +66,4 @@ def _folding(reader: "ss.Reader") -> dict[str, str]:
     typed = (
         string.printable + reader.alphabet + reader.alphabet.lower() + "\N{EN DASH}\N{MIDDLE DOT}"
     )
-    return {own: other for own in typed if (other := ss.comparable_text(reader, own)) != own}
+    return {own: other for own in typed if (other := reader.comparable(own)) != own}

@@ -8,8 +8,9 @@ from PIL import Image
 
 from shapesieve.lettering.lines import MARK
 from shapesieve.reading import strips
+from shapesieve.reading.bands import Placed
 from shapesieve.reading.comparison import aligned
-from shapesieve.reading.layouts import Placed, plate_rows
+from shapesieve.reading.layouts import plate_rows
 from shapesieve.reading.rows import Row
 from shapesieve.reading.script import Script
 from shapesieve.reading.strips import CLASSES, PRESENT

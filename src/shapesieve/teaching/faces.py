@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageFilter
 
 from shapesieve.errors import OptionError, ShapeError
 from shapesieve.images import IMAGE_SUFFIXES, ImageSource, load_grey, name_of
@@ -19,21 +20,26 @@ from shapesieve.reading.script import MAX_CHARACTERS, Script
 from shapesieve.shapes.fonts import open_font, require_glyphs
 from shapesieve.storage import FilePath
 from shapesieve.teaching.fitting import Progress, fit_characters
-from shapesieve.teaching.stock import PRINT, backdrops, close_ups, printed_label
+from shapesieve.teaching.stock import PRINT, PRINTABLE, backdrops, close_ups, printed_label
 from shapesieve.teaching.strip_lessons import Example, StripLessons
 from shapesieve.workers import Workers
 
 Face = Mapping[str, Glyph]
 
 _SIZE = 160  # drawn larger, so that hinting does not bend the outline
-_LABELS, _STEPS, _RATE = 2000, 220, 1e-3
+_LABELS, _STEPS, _RATE = 1500, 220, 1e-3
 _GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
 _PARTS = 10
+_DISTINCT = 0.2  # the share of its blurred ink by which a stranger must differ
+_STRANGERS = 0.1  # of the characters in the renderings
 _USUAL_PUNCTUATION = "-./:"
 _FILE_NAMES = {"dot": ".", "dash": "-", "slash": "/", "colon": ":", "star": "*", "less": "<"}
 
 
-def font_faces(fonts: FilePath | Sequence[FilePath], alphabet: str | None) -> list[Face]:
+def font_faces(
+    fonts: FilePath | Sequence[FilePath], alphabet: str | None
+) -> tuple[list[Face], str]:
+    """Each font's glyphs and the alphabet. A face may hold more: strangers, which are not read."""
     paths = [fonts] if isinstance(fonts, str | os.PathLike) else list(fonts)
     if not paths:
         raise OptionError("give at least one font file")
@@ -42,16 +48,40 @@ def font_faces(fonts: FilePath | Sequence[FilePath], alphabet: str | None) -> li
         usual = ALPHABET + _USUAL_PUNCTUATION
         alphabet = "".join(c for c in usual if all(ord(c) in known for _, known in opened)) or usual
     alphabet = _checked(alphabet)
+    common = "".join(
+        c for c in PRINTABLE if c not in alphabet and all(ord(c) in known for _, known in opened)
+    )
     faces: list[Face] = []
     for path, (font, known) in zip(paths, opened, strict=True):
         require_glyphs(path, known, alphabet)
-        faces.append(font_glyphs(font, alphabet))
-        if blank := [c for c, glyph in faces[-1].items() if glyph.ink.getbbox() is None]:
+        own = font_glyphs(font, alphabet, common)
+        faces.append(own)
+        if blank := [c for c in alphabet if own[c].ink.getbbox() is None]:
             raise ShapeError(f"{path}: the font's glyph for {', '.join(map(repr, blank))} is blank")
-    return faces
+    strangers = [c for c in common if all(_is_distinct(face, c, alphabet) for face in faces)]
+    return [{c: face[c] for c in [*alphabet, *strangers]} for face in faces], alphabet
 
 
-def sample_face(samples: Mapping[str, ImageSource] | FilePath) -> Face:
+def _is_distinct(face: Face, stranger: str, alphabet: str) -> bool:
+    """Whether a camera could tell a glyph from all of the alphabet's."""
+    own = _blurred(face[stranger])
+    others = (
+        face[c]
+        for c in alphabet
+        if abs(face[c].ink.height - face[stranger].ink.height) < HEIGHT / 4
+    )
+    return bool(own.any()) and all(
+        np.abs(own - _blurred(other)).sum() > _DISTINCT * own.sum() for other in others
+    )
+
+
+def _blurred(glyph: Glyph) -> np.ndarray:
+    canvas = Image.new("L", (2 * HEIGHT, 2 * HEIGHT))
+    canvas.paste(glyph.ink, (HEIGHT - glyph.ink.width // 2, HEIGHT // 2 + round(glyph.top)))
+    return np.asarray(canvas.filter(ImageFilter.BoxBlur(2)).reduce(2), np.float32)
+
+
+def sample_face(samples: Mapping[str, ImageSource] | FilePath) -> tuple[list[Face], str]:
     if isinstance(samples, str | os.PathLike):
         if not Path(samples).is_dir():
             raise ShapeError(f"{samples}: not a folder")
@@ -71,13 +101,13 @@ def sample_face(samples: Mapping[str, ImageSource] | FilePath) -> Face:
         pictures[character] = load_grey(source)
         if np.ptp(pictures[character]) < 8:
             raise ShapeError(f"{name_of(source, f'the sample of {name!r}')}: the picture is blank")
-    _checked("".join(pictures))
+    alphabet = _checked("".join(pictures))
     face = sample_glyphs(pictures)
     if odd := [c for c, glyph in face.items() if max(glyph.ink.size) > 4 * HEIGHT]:
         raise ShapeError(
             f"the sample of {odd[0]!r} is far larger than the others; give all at one scale"
         )
-    return face
+    return [face], alphabet
 
 
 def _checked(alphabet: str) -> str:
@@ -92,30 +122,44 @@ def _checked(alphabet: str) -> str:
 
 
 def rendered(
-    faces: Sequence[Face], labels: int, workers: Workers, progress: Progress
+    faces: Sequence[Face], alphabet: str, labels: int, workers: Workers, progress: Progress
 ) -> list[Example]:
-    make = functools.partial(printed_label, list(map(typeface_of, faces)), "".join(faces[0]))
+    """Strangers are marked as damaged, so that none passes for the nearest character."""
+    strangers = "".join(c for c in faces[0] if c not in alphabet)
+    strangers += 2 * "".join(c for c in strangers if c in ALPHABET)  # the likeliest to be printed
+    supply = strangers + alphabet * (
+        round(len(strangers) / len(alphabet) * (1 / _STRANGERS - 1)) or 1
+    )
+    make = functools.partial(printed_label, [typeface_of(face, alphabet) for face in faces], supply)
     rng, done = np.random.default_rng(0), iter(range(1, _PARTS + 1))
     surroundings = backdrops(8, rng)
 
     def render(rng: np.random.Generator) -> list[Example]:
         examples = close_ups(make, labels // _PARTS, surroundings, PRINT, rng)
+        for example in examples:
+            example.marks["damaged"] |= np.isin(example.marks["code"], list(map(ord, strangers)))
         progress("rendering", next(done), _PARTS)
         return examples
 
     return [example for part in workers.map(render, rng.spawn(_PARTS)) for example in part]
 
 
-def script_for(faces: Sequence[Face], workers: Workers, progress: Progress) -> Script:
-    base, alphabet = reader_file.builtin("print"), "".join(faces[0])
+def script_for(
+    faces: Sequence[Face], alphabet: str, workers: Workers, progress: Progress
+) -> Script:
+    base = reader_file.builtin("print")
     effort = max(1, len(alphabet) * len(faces) ** 0.5 / _GLYPHS_FOR_THOSE)
     lessons = StripLessons(
-        alphabet, [(rendered(faces, int(_LABELS * effort), workers, progress), 1)]
+        alphabet, [(rendered(faces, alphabet, int(_LABELS * effort), workers, progress), 1)]
     )
     schedule = Schedule(int(_STEPS * effort), _RATE)
     weights, bins = fit_characters(
         base.weights, base.alphabet, lessons, schedule, workers, progress
     )
     return dataclasses.replace(
-        base, alphabet=alphabet, weights=weights, bins=bins, faces=tuple(faces)
+        base,
+        alphabet=alphabet,
+        weights=weights,
+        bins=bins,
+        faces=tuple({c: face[c] for c in alphabet} for face in faces),
     )

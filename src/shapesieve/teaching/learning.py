@@ -1,6 +1,7 @@
 """Adapt a reader to labelled photographs, without forgetting what it knew."""
 
 import dataclasses
+import functools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -59,18 +60,13 @@ def learn(
 ) -> tuple[Script, list[Doubt]]:
     """Align and fit. If some labels could not be placed, the better reader aligns them again."""
     texts = [base.readable(label.text) for label in labels]
-    alphabet = "".join(dict.fromkeys(base.alphabet + "".join(texts)))
-    if len(alphabet) > MAX_CHARACTERS:
-        raise LabelError(
-            f"the labels hold more than the limit of {MAX_CHARACTERS:,} different characters"
-        )
     studies = _study_all(base, labels, workers, progress)
     fluent = np.mean([study.right for study in studies]) >= _READS_WELL
     suspect = [
         fluent and _contradicts(study, text, base)
         for study, text in zip(studies, texts, strict=True)
     ]
-    rehearsals, script = _rehearsals(base, workers, progress), base
+    rehearsals, script = functools.cache(lambda: _rehearsals(base, workers, progress)), base
     for seed in range(1 if fluent else 3):
         limit = _PLACED if fluent else _FOREIGN
         used = [
@@ -88,7 +84,7 @@ def learn(
                 "no label's text was found in its image; "
                 "check the labels and the base reader, or give boxes"
             )
-        script = _fit(script, alphabet, examples, rehearsals, seed, workers, progress)
+        script = _fit(script, examples, rehearsals(), seed, workers, progress)
         if not fluent:
             studies = _study_all(script, labels, workers, progress)
     doubts = []
@@ -98,7 +94,7 @@ def learn(
         if not study.right:
             seen = f"but it reads {study.read!r}" if study.read else "but no text was found"
             doubts.append(Doubt(label, study.read, seen + ("" if use else "; it was left out")))
-    faces = base.faces if alphabet == base.alphabet else ()
+    faces = base.faces if script.alphabet == base.alphabet else ()
     return dataclasses.replace(script, faces=faces), doubts
 
 
@@ -152,7 +148,7 @@ def _study(script: Script, label: Label) -> _Study:
 
 def _rehearsals(base: Script, workers: Workers, progress: Progress) -> list[Example]:
     if base.faces:
-        return rendered(base.faces, _REHEARSALS, workers, progress)
+        return rendered(base.faces, base.alphabet, _REHEARSALS, workers, progress)
     rng, examples, parts = np.random.default_rng(1), [], 10
     stock = Stock(None, 20, rng)
     for part in range(parts):
@@ -163,14 +159,16 @@ def _rehearsals(base: Script, workers: Workers, progress: Progress) -> list[Exam
 
 def _fit(
     script: Script,
-    alphabet: str,
     examples: list[Example],
     rehearsals: list[Example],
     seed: int,
     workers: Workers,
     progress: Progress,
 ) -> Script:
-    rng = np.random.default_rng(seed)
+    taught = (chr(code) for example in examples for code in example.marks["code"].tolist())
+    alphabet, rng = "".join(dict.fromkeys([*script.alphabet, *taught])), np.random.default_rng(seed)
+    if len(alphabet) > MAX_CHARACTERS:
+        raise LabelError(f"the labels hold more than the limit of {MAX_CHARACTERS:,} characters")
     worse = [
         example._replace(
             grey=np.array(

@@ -11,7 +11,6 @@ from shapesieve.network.layers import Weights, backward, forward
 from shapesieve.reading import locator
 from shapesieve.reading.locator import DROP, SLANT, TEXT, places_in, reading_pyramid
 from shapesieve.teaching.losses import odds_slope, pose_slope
-from shapesieve.workers import Workers
 
 _SCENES_PER_BATCH = 6
 _OWN_HEIGHTS, _NEIGHBOURS_HEIGHTS = (8.5, 21.5), (6.5, 30)
@@ -45,7 +44,7 @@ def scene_gradient(
     gradients = []
     for number in rng.integers(len(lessons), size=_SCENES_PER_BATCH):
         grey, lines = _varied(lessons[number], rng)
-        planes = cell_strengths(reading_pyramid(grey), 0, Workers(1))
+        planes = cell_strengths(reading_pyramid(grey), 0, 0, len(grey))
         wiring, x, y = places_in(planes)
         maps = forward(weights, wiring, planes)
         said = maps[-1].reshape(-1, locator.LAYERS[-1].channels)

@@ -67,9 +67,16 @@ class Stock:
             return self._faces("plate", PRINTABLE) + 2 * self._faces("other", PRINTABLE)
         return [typeface_of(font_glyphs(ImageFont.load_default(160), PRINTABLE))]  # type: ignore[arg-type]
 
+    def _among_words(self, make: samples.SignMaker, share: float) -> samples.SignMaker:
+        """A reader must learn that other text is none of its business."""
+        return lambda rng: (
+            samples.signwriting(self._print_fonts, rng) if rng.random() < share else make(rng)
+        )
+
     def plate(self, rng: np.random.Generator) -> Sample:
-        if rng.random() < 0.06:
-            return samples.signwriting(self._print_fonts, rng)
+        return self._among_words(self._plate, 0.06)(rng)
+
+    def _plate(self, rng: np.random.Generator) -> Sample:
         faces = self._plate_fonts if self._plate_fonts and rng.random() < 0.45 else self._drawn
         return plates.plate(pick(faces, rng), self._print_fonts, rng)
 
@@ -84,14 +91,21 @@ class Stock:
         make, conditions = {
             "plate": (self.plate, samples.Conditions((10.5, 30), 1.0, 0.12)),
             "print": (self.print, PRINT),
-            "digits7": (segments.display, samples.Conditions((12, 30), 1.15, 0.4)),
-            "dot-matrix": (dots.dotted_label, PRINT._replace(heights=(14, 30))),
+            "digits7": (
+                self._among_words(segments.display, 0.12),
+                samples.Conditions((12, 30), 1.15, 0.4),
+            ),
+            "dot-matrix": (
+                self._among_words(dots.dotted_label, 0.04),
+                PRINT._replace(heights=(14, 30)),
+            ),
         }[kind]
         return close_ups(make, count, self.backdrops, conditions, rng)
 
     def scenes(self, count: int, rng: np.random.Generator) -> list[SceneLesson]:
         words = functools.partial(samples.signwriting, self._print_fonts)
-        signs = *[self.plate] * 3, self.print, self.print, words, words
+        signs: list[samples.SignMaker] = [self.plate] * 3 + [self.print] * 2
+        signs += [words] * 2
         return [
             SceneLesson.of(samples.scene(signs, self.backdrops, 256, rng)) for _ in range(count)
         ]
