@@ -8,24 +8,45 @@ from pathlib import Path
 
 import pytest
 
+import shapesieve as ss
 from shapesieve.cli import main
 from shapesieve.matching import model
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/finding.md", "docs/shapes.md", "docs/trust.md"]
-PAGES += ["docs/batches.md", "docs/outputs.md", "docs/recipes.md"]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+COMMANDS = r"^shapesieve ((?:find|build|analyze|read|learn|evaluate) .*)"
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    text, names = (ROOT / page).read_text("utf-8"), {}
+    text, names = page.read_text("utf-8"), {}
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    assert names["model"].labels
-    for line in re.findall(r"^shapesieve ((?:find|build|analyze) .*)", text, re.MULTILINE):
+    for line in re.findall(COMMANDS, text, re.MULTILINE):
         assert main(shlex.split(line)) == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_links_lead_somewhere(page):
+    for target, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+    ):
+        file = page.parent / target if target else page
+        assert file.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_reference_has_every_name_and_option(capsys):
+    reference = (ROOT / "docs/reference.md").read_text("utf-8")
+    for command in "find", "read", "build", "learn", "evaluate", "analyze", "studio":
+        main([command, "--help"])
+    options = set(re.findall(r"(?<![\w-])--[a-z][\w-]+", capsys.readouterr().out))
+    assert "--pattern" in options
+    assert [name for name in [*ss.__all__, *options] if f"`{name}" not in reference] == []
 
 
 def test_the_docstring_example():
