@@ -3,6 +3,7 @@
 import json
 import math
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -214,3 +215,12 @@ def test_the_commands_explain_and_write_a_page_whose_labels_stay_text(
     parser.feed((tmp_path / "r.html").read_text("utf-8"))
     assert {"svg", "polyline", "pre", "table"} <= set(tags)
     assert not {"script", "src", "href"} & set(tags)
+
+
+def test_a_miss_is_explained_by_the_region_or_the_count():
+    examples = Path(__file__).parents[1] / "examples"
+    model, scene = ss.Model.build(examples / "shapes"), examples / "scene.png"
+    last = model.find(scene)[-1]
+    assert model.explain(scene, at=(111, 360), region=(0, 0, 400, 200)).stage == "region"
+    assert model.explain(scene, at=(last.x, last.y), max_matches=1).stage == "count"
+    assert model.explain(scene, at=(last.x, last.y)).stage == "none"

@@ -10,4 +10,6 @@ def optional_module(module: str, package: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ShapesieveError(f"{purpose} needs one more package: pip install {package}") from error
+        raise ShapesieveError(
+            f"{purpose} needs more to be installed: pip install {package}"
+        ) from error

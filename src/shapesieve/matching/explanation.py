@@ -14,9 +14,21 @@ from shapesieve.matching.engine import Engine
 from shapesieve.matching.finding import FLOORS, Finding, Query, find
 from shapesieve.matching.matches import Match, Matches
 from shapesieve.matching.rates import Calibration
+from shapesieve.matching.region import parse_region
 from shapesieve.search.poses import SCALE_LIMITS, PoseRange
 
-Stage = Literal["range", "search", "score", "chance", "colour", "competition", "clutter", "none"]
+Stage = Literal[
+    "region",
+    "count",
+    "range",
+    "search",
+    "score",
+    "chance",
+    "colour",
+    "competition",
+    "clutter",
+    "none",
+]
 
 _EXTRA_DEGREES, _EXTRA_SCALE = 30, 1.35
 _CLEARLY_BETTER = 0.1
@@ -57,12 +69,8 @@ class Inquiry:
     def explain(self) -> Explanation:
         strict = find(self.engine, self.calibration, self.picture, self.query)
         found = strict.matches(self.engine, np.flatnonzero(strict.accepted))
-        if self.at is not None:
-            for match in found:
-                if self._asked_about(match) and math.dist(self.at, (match.x, match.y)) < _reach(
-                    match
-                ):
-                    return Explanation(match, "none", "it was found")
+        if answer := self._not_looked_for() or self._was_accepted(found):
+            return answer
         loose = find(self.engine, self.calibration, self.picture, self._loosened(), prune=False)
         best = self._best_rejected(loose, found)
         outside = self._outside_the_range(found)
@@ -85,6 +93,26 @@ class Inquiry:
         chance = candidate.false_alarms * strict.area / loose.area
         rule = self._rule_broken(candidate, loose.fits[best], winners, chance)
         return Explanation(candidate, *rule)
+
+    def _not_looked_for(self) -> Explanation | None:
+        if self.at is None or self.query.region is None:
+            return None
+        region = parse_region(self.query.region, *self.picture.grey.shape)
+        if region.holds(*np.reshape(self.at, (2, 1)))[0]:
+            return None
+        return Explanation(None, "region", "that point is outside the region that is searched")
+
+    def _was_accepted(self, found: Matches) -> Explanation | None:
+        for rank, match in enumerate(found):
+            cut = self.query.max_matches is not None and rank >= self.query.max_matches
+            asked = (
+                cut if self.at is None else math.dist(self.at, (match.x, match.y)) < _reach(match)
+            )
+            if asked and self._asked_about(match):
+                if cut:
+                    return Explanation(match, "count", "better matches fill max_matches")
+                return Explanation(match, "none", "it was found")
+        return None
 
     def _asked_about(self, match: Match) -> bool:
         return self.label in (None, match.label)

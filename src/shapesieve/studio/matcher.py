@@ -60,14 +60,9 @@ class Matcher:
     def explain(self, matching: Matching, image: str, at: Point) -> dict[str, Any]:
         model, pixels = self._live_model(matching), self._scene(matching, image)
         options: dict[str, Any] = matching.search.keywords() | {"timeout": TIMEOUT_SECONDS}
-        left, top, width, height = matching.search.region or (0, 0, *pixels.shape[1::-1])
-        if matching.search.region and not (0 <= at[0] - left < width and 0 <= at[1] - top < height):
-            return {"stage": "region", "reason": "Only the dashed box is searched"}
         miss = model.explain(pixels, at=at, **options)
         answer = miss.to_dict()
         if candidate := miss.candidate:
-            if miss.stage == "none" and candidate.x not in model.find(pixels, **options).x:
-                answer |= {"stage": "count", "reason": "better matches fill max_matches"}
             kept = next(e for e in ss.model_edges(model) if _is_template_of(e, candidate))
             answer["outline"] = flat(
                 kept.points @ candidate.matrix[:, :2].T + candidate.matrix[:, 2]
