@@ -15,6 +15,7 @@ import numpy as np
 from timing import side_by_side
 
 import shapesieve as ss
+from shapesieve.lettering.dots import FORMS
 
 CODE = string.digits + string.ascii_uppercase
 
@@ -23,6 +24,14 @@ def font_lines(path, count, rng):
     lengths = [44 if number % 10 == 0 else rng.integers(6, 17) for number in range(count)]
     texts = [scenes.random_text(CODE, length, rng) for length in lengths]
     return [(scenes.printed(text, path, rng), text) for text in texts]
+
+
+def usual_dots():
+    """The commonest form of each character, which the reader was trained on."""
+    rows = {c: np.array([int(row, 32) for row in FORMS[c].split()[0]]) for c in CODE}
+    return {
+        c: np.argwhere(own[:, None] >> np.arange(4, -1, -1) & 1)[:, ::-1] for c, own in rows.items()
+    }
 
 
 def report(name, reader, lines, peer, note=""):
@@ -103,11 +112,13 @@ def main():
     ):
         lines = [scenes.display(sorted(unseen.glob("DSEG*")), rng, tight) for _ in range(count)]
         report(name, ss.Reader.builtin("digits7"), lines, peer)
-    if "dots" in options.only:
-        patterns = scenes.dot_patterns(unseen / "doto-latin-400-normal.woff", CODE)
+    doto = scenes.dot_patterns(unseen / "doto-latin-400-normal.woff", CODE)
+    for name, patterns in (
+        {"Doto": doto, "Usual dot forms": usual_dots()}.items() if "dots" in options.only else ()
+    ):
         texts = [scenes.random_text(CODE, rng.integers(6, 13), rng) for _ in range(count)]
         lines = [(scenes.dotted(text, patterns, rng), text) for text in texts]
-        report("Dot matrix", ss.Reader.builtin("dot-matrix"), lines, peer)
+        report(name, ss.Reader.builtin("dot-matrix"), lines, peer)
 
 
 if __name__ == "__main__":

@@ -138,3 +138,13 @@ def test_the_print_reader_knows_small_letters():
     assert texts(ss.Reader.builtin("print").read(picture("Batch 47 made 2031"))) == [
         "Batch 47 made 2031"
     ]
+
+
+@pytest.mark.parametrize("text", ["7.1", "11.1", "-1"])
+def test_unlit_digits_are_not_read_and_ones_are(text):
+    face = segments.typeface(np.random.default_rng(4), False)
+    lit, unlit = (np.asarray(set_line(own, face).ink, float) for own in (text, "88"))
+    image = np.pad(
+        220 - 0.7 * np.hstack([0.15 * unlit[:, :-10], lit[:, 8:]]), 10, constant_values=220
+    )
+    assert texts(ss.Reader.builtin("digits7").read(image.astype(np.uint8))) == [text]

@@ -48,6 +48,14 @@ def test_two_rows_are_one_plate(reader):
     assert texts(reader.read(street((plate("KFM\n4829"), (320, 240))))) == ["KFM4829"]
 
 
+def test_a_top_row_of_one_character_is_kept(reader):
+    assert texts(reader.read(street((plate("M\nAB234"), (320, 240))))) == ["MAB234"]
+
+
+def test_a_full_stop_is_no_one(reader):
+    assert texts(reader.read(street((plate("57F234.56"), (320, 240))))) == ["57F23456"]
+
+
 def test_several_plates_come_largest_first(reader):
     scene = street((plate("PX52 TNA", 18), (140, 90)), (plate("HB38 EWK", 44), (400, 330)))
     assert texts(reader.read(scene)) == ["HB38EWK", "PX52TNA"]

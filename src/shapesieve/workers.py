@@ -35,6 +35,8 @@ class Workers:
 
     def __init__(self, threads: int | None = None, timeout: float | None = None) -> None:
         self.threads = checked_threads(threads) or available_cores()
+        if timeout is not None and not (isinstance(timeout, numbers.Real) and float(timeout) >= 0):
+            raise OptionError(f"timeout must be a number of 0 or more, not {timeout!r}")
         self._expired = [False]  # shared with its parts
         self._deadline = math.inf if timeout is None else time.monotonic() + timeout
 

@@ -73,9 +73,12 @@ def learn(
             reader = ss.Reader.from_samples(samples, pattern, threads=threads, progress=progress)
         else:
             reader = ss.Reader.open(base or "plate")
+        known = reader.alphabet
         if listed:
             reader = ss.Reader.learn(listed, reader, pattern, threads=threads, progress=progress)
     reader.save(output)
+    if added := [character for character in reader.alphabet if character not in known]:
+        tell(f"the labels added these characters: {' '.join(added)}")
     for doubt in reader.doubts:
         tell(f"check {doubt}")
     tell(f"saved a reader of {len(reader.alphabet)} characters to {output}")

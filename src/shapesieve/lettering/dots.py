@@ -8,7 +8,7 @@ from shapesieve.lettering.lines import Sample
 from shapesieve.lettering.printing import code, label, pick
 
 # Each word is a form of the character: seven rows, each a base-32 digit of five dots.
-_FORMS = {
+FORMS = {
     "0": "ehjlphe ehjlphe ehhhhhe 4ahhha4 ehhlhhe 6999996 ejjlppe",
     "1": "4c4444e 4c4444e 4ck444v 4c44444 26a2222 4s4444v",
     "2": "eh1248v eh168gv eh1eggv u11eggv",
@@ -50,10 +50,10 @@ _FORMS = {
     "/": "01248g0 11248gg 122488g",
     ":": "0cc0cc0 0040400 0400040 0004004 00cc0cc",
 }
-ALPHABET = "".join(_FORMS)
+ALPHABET = "".join(FORMS)
 
 _FINE = 2
-_VARIED = 0.3
+_VARIED, _STRAY = 0.3, 0.08
 
 
 def typeface(rng: np.random.Generator) -> Typeface:
@@ -66,14 +66,14 @@ def typeface(rng: np.random.Generator) -> Typeface:
     width, square = 4 * across + 2 * radius, rng.random() < 0.1
 
     def glyph(character: str) -> Glyph:
-        forms = _FORMS[character].split()
+        forms = FORMS[character].split()
         rows = np.array([int(row, 32) for row in forms[seed // ord(character) % len(forms)]])
         repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (np.bitwise_count(rows[1:]) <= 2))
         if character.isalnum() and len(repeats) and rng.random() < _VARIED:
             rows = np.delete(rows, rng.choice(repeats))  # makers put a bar a row higher or lower
             stems = np.flatnonzero(np.bitwise_count(rows) <= 2)
             rows = np.insert(rows, stem := rng.choice(stems), rows[stem])
-        if character.isalnum() and rng.random() < _VARIED:  # or add a dot
+        if character.isalnum() and rng.random() < _STRAY:  # or add a dot
             row = rng.integers(7)
             beside = (rows[row] << 1 | rows[row] >> 1 | rows[row - 1]) & 1 << rng.integers(5)
             rows[row] |= beside

@@ -1,5 +1,6 @@
 """A stack of convolutions over a map of edges, forwards and backwards."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -53,8 +54,7 @@ def wire(
         width = (width - (wide - 1) * gap_x - 1) // step_x + 1
         y, x = cells or np.divmod(np.arange(height * width), width)
         windows = y * (step_y * down) + x * (step_x * across)
-        places = np.arange(tall)[:, None] * (gap_y * down) + np.arange(wide) * (gap_x * across)
-        taps = (places[..., None] + np.arange(channels) * deep).ravel()
+        taps, weight_rows = _taps(layer, channels, down, across, deep)
         channels = layer.channels
         if following:
             pad_y, pad_x = following.padding
@@ -63,8 +63,19 @@ def wire(
             outputs, size = (y + pad_y) * down + (x + pad_x) * across, height * down
         else:
             outputs, size = np.arange(len(y)) * channels, len(y) * channels
-        wiring.append(Wiring(windows, taps, np.arange(len(taps)) * channels, outputs, size))
+        wiring.append(Wiring(windows, taps, weight_rows, outputs, size))
     return wiring
+
+
+@functools.lru_cache(maxsize=256)
+def _taps(
+    layer: Layer, channels: int, down: int, across: int, deep: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets of a window's inputs, and of their rows of weights."""
+    (tall, wide), (gap_y, gap_x) = layer.window, layer.spacing
+    places = np.arange(tall)[:, None] * (gap_y * down) + np.arange(wide) * (gap_x * across)
+    taps = (places[..., None] + np.arange(channels) * deep).ravel()
+    return taps, np.arange(len(taps)) * layer.channels
 
 
 def weight_shapes(layers: Sequence[Layer], channels: int) -> list[tuple[int, int]]:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from shapesieve.errors import ModelFileError, OptionError
 from shapesieve.images import ImageSource, load_grey
-from shapesieve.matching.finding import Query
 from shapesieve.matching.region import RegionSource
 from shapesieve.reading import reader_file
 from shapesieve.reading.engine import readings_of, rows_in
@@ -66,7 +65,7 @@ class Reader:
 
         _compiled(pattern)
         return cls(
-            script_for(*font_faces(fonts, alphabet), _workers(threads), progress or _silent),
+            script_for(*font_faces(fonts, alphabet), Workers(threads), progress or _silent),
             pattern,
         )
 
@@ -87,7 +86,7 @@ class Reader:
 
         _compiled(pattern)
         return cls(
-            script_for(*sample_face(samples), _workers(threads), progress or _silent), pattern
+            script_for(*sample_face(samples), Workers(threads), progress or _silent), pattern
         )
 
     @classmethod
@@ -114,7 +113,7 @@ class Reader:
         start = base if isinstance(base, Reader) else cls.open(base)
         _compiled(pattern)
         script, doubts = learn(
-            start._script, load_labels(labels), _workers(threads), progress or _silent
+            start._script, load_labels(labels), Workers(threads), progress or _silent
         )
         return cls(script, start.pattern if pattern is None else pattern, doubts)
 
@@ -185,7 +184,7 @@ class Reader:
         exhaustive
             Test every class at every detection. It is the reference for the class hierarchy.
         """
-        workers = _workers(threads, timeout)
+        workers = Workers(threads, timeout)
         sighting = rows_in(self._script, load_grey(image), region, angle, workers, exhaustive)
         return Readings(
             readings_of(sighting, self._script, self._pattern), workers.timed_out, sighting.tallies
@@ -211,11 +210,6 @@ class Reader:
 
 def _compiled(pattern: str | None) -> Pattern | None:
     return None if pattern is None else Pattern(pattern)
-
-
-def _workers(threads: int | None, timeout: float | None = None) -> Workers:
-    query = Query(threads=threads, timeout=timeout)
-    return Workers(query.threads, query.timeout)
 
 
 def _silent(_stage: str, _done: int, _total: int) -> None:

@@ -15,6 +15,7 @@ from shapesieve.reading.strips import DAMAGED
 
 _ALTERNATIVES = 4
 _RUN = 0.5  # the cost of each run of letters or of digits, where the font is unknown
+_BREAK_IN_A_WORD = 3.0  # of a capital or a 0 among small letters, whose sizes are hard to judge
 _OFF_PATTERN = 0.02  # the chance that a text breaks its pattern
 _MISREAD_DAMAGE = 0.7  # the chance that a damaged or strange character is misread
 _UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the model cannot see
@@ -25,8 +26,7 @@ def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> R
     hypotheses = compete(slots, pattern, spaces=script.kind != "plate")
     if not hypotheses:
         return None
-    if not script.faces:
-        hypotheses = _favouring_runs(hypotheses)
+    hypotheses = _favouring_runs(hypotheses, 0 if script.faces else _RUN)
     best, shares = hypotheses[0], _shares(hypotheses, script, pattern)
     characters = _characters(rows, slots, best, script)
     scale = math.prod(1 - _UNSEEN_FAULTS - _MISREAD_DAMAGE * c.damage**2 for c in characters)
@@ -39,13 +39,14 @@ def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> R
     )
 
 
-def _favouring_runs(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
-    """Codes group their letters and their digits. Together the hypotheses keep their chance."""
+def _favouring_runs(hypotheses: Sequence[Hypothesis], run: float) -> list[Hypothesis]:
+    """Text groups its digits, capitals and small letters. The hypotheses' total chance stays."""
     if len(hypotheses) == 1:
         return list(hypotheses)
     costs = np.array([hypothesis.cost for hypothesis in hypotheses])
     runs = [len(re.findall(r"\d+|\D+", re.sub("[ -]", "", h.text))) for h in hypotheses]
-    raised = costs + _RUN * np.array(runs)
+    breaks = [len(re.findall(r"(?=[a-z][A-Z0]|0[a-z]|[A-Z]{2}[a-z])", h.text)) for h in hypotheses]
+    raised = costs + run * np.array(runs) + _BREAK_IN_A_WORD * np.array(breaks)
     raised += np.logaddexp.reduce(-raised) - np.logaddexp.reduce(-costs)
     return sorted(
         h._replace(cost=cost) for h, cost in zip(hypotheses, raised.tolist(), strict=True)

@@ -49,7 +49,9 @@ def load_labels(source: Labels) -> list[Label]:
         content = path.read_text("utf-8-sig")
         labels = _parse(content, path)
     except UnicodeDecodeError:
-        raise LabelError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from None
+        raise LabelError(
+            f'{path}: not UTF-8 text; if it is a table, save it as "CSV UTF-8"'
+        ) from None
     except (OSError, csv.Error) as error:
         raise LabelError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     if not labels:
@@ -119,6 +121,6 @@ def _label(
     grouping = r"\d{1,3}[.,]\d{3}" if delimiter == ";" else r"\d{1,3},\d{3}"
     if any(re.fullmatch(grouping, side) for side in sides):
         raise fault(f"a mark in {sides} may be for thousands or for decimals; write whole numbers")
-    if not (math.isfinite(x + y + w + h) and w > 0 and h > 0):
-        raise fault(f"the box {sides} has no area")
+    if not (math.isfinite(x + y + w + h) and w > 1 and h > 1):
+        raise fault(f"the box {sides} must be in pixels, and larger than one")
     return Label(image, text, (x, y, w, h))

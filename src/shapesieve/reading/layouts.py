@@ -43,6 +43,7 @@ def _stacked(upper: Placed, lower: Placed) -> bool:
         and 1.0 < offset.imag / height < 1.75
         and abs(offset.real) < 0.3 * max(above.length, below.length)
         and top.strip.inverted == bottom.strip.inverted
+        and min(top.evidence, bottom.evidence) > 0.9
         and min(top.belongs, bottom.belongs) > 0.5
         and max(top.evidence, bottom.evidence) < _LONGEST_ROW_OF_TWO
     )
@@ -113,7 +114,8 @@ def read_lines(rows: Sequence[Placed], script: Script, pattern: Pattern | None) 
         if reading is None or row.belongs < 0.4:
             continue
         mean_score = np.mean([character.score for character in reading.characters])
-        if mean_score > (0.97 if _stem_share(reading) > 0.6 or row.evidence < 1.5 else 0.72):
+        meagre = row.evidence < 1.5 or _stem_share(reading) > 0.6
+        if mean_score > (0.97 if meagre and row.belongs < 0.93 else 0.72):
             kept.append((_discounted(reading, odds), band))
     return _in_reading_order(kept)
 

@@ -14,7 +14,7 @@ _PATIENCE = 0.5  # seconds for one match; only a pattern that backtracks without
 
 class Pattern:
     def __init__(self, source: str) -> None:
-        if not isinstance(source, str):
+        if not isinstance(source, str) or not source:
             raise OptionError(f"pattern must be a regular expression as text, not {source!r}")
         if len(source) > MAX_LENGTH:
             raise OptionError(f"the pattern is longer than the limit of {MAX_LENGTH:,} characters")

@@ -78,7 +78,8 @@ def _stored(name: str, weights: Weights) -> dict[str, np.ndarray]:
 
 
 def _weights(name: str, arrays: Mapping[str, np.ndarray], layers: Sequence[Layer]) -> Weights:
-    weights = [np.ascontiguousarray(arrays[f"{name}_{n}"], np.float32) for n in range(len(layers))]
+    stored = [arrays[f"{name}_{number}"] for number in range(len(layers))]
+    weights = [matrix.astype(np.float32, order="C", casting="safe") for matrix in stored]
     _require([matrix.shape for matrix in weights] == weight_shapes(layers, TYPES), "its weights")
     _require(all((np.abs(matrix) < _MAX_WEIGHT).all() for matrix in weights), "its weights")
     return weights

@@ -10,6 +10,7 @@ from shapesieve.edges.pyramid import Pyramid
 from shapesieve.edges.strengths import TYPES
 from shapesieve.network.layers import forward
 from shapesieve.reading import strips
+from shapesieve.reading.faint import drop_faint
 from shapesieve.reading.hierarchy import Hierarchy
 from shapesieve.reading.script import Script
 from shapesieve.reading.strips import (
@@ -72,12 +73,12 @@ class Row:
         return places[:, 0] + up * found[:, RISE], top, along * self.widths() / 2
 
     def widths(self) -> np.ndarray:
-        """In pixels of the strip."""
-        return (
-            TYPICAL_WIDTH
-            * np.exp(self.found[:, TYPICAL])
-            * np.maximum(1 + self.found[:, WIDTH], 0.15)
-        )
+        return _widths(self.found)
+
+
+def _widths(found: np.ndarray) -> np.ndarray:
+    """In pixels of the strip."""
+    return TYPICAL_WIDTH * np.exp(found[:, TYPICAL]) * np.maximum(1 + found[:, WIDTH], 0.15)
 
 
 class Follower(NamedTuple):
@@ -94,7 +95,7 @@ class Follower(NamedTuple):
             np.empty((TYPES, strips.ROWS, strip.width), np.float32),
             len(self.script.alphabet),
         )
-        strip_edges(
+        grey = strip_edges(
             self.pyramid.pixels, self.pyramid.octaves.item(octave)[:4], octave, strip, planes
         )
         descriptors = forward(self.script.weights, strip_wiring(strip.width, classes)[:-1], planes)[
@@ -105,6 +106,7 @@ class Follower(NamedTuple):
         scores = found[:, CLASSES:]
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
+        drop_faint(found, _widths(found), grey, self.script)
         return Row(strip, found, plate)
 
     def follow(self, row: Row, least: float) -> Row | None:
@@ -112,18 +114,15 @@ class Follower(NamedTuple):
         looks = 1.0
         while (row := _best_run(row)).evidence >= least * min(1, 0.6 * looks):
             line, columns = (
-                _common_line(row),
+                _common_line(row, self.script),
                 row.found[row.weights > 0.3 * row.weights.max(), SHIFT],
             )
             room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
-            settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED).all()
+            sure = row.evidence > 0.97 * np.count_nonzero(row.weights > 0.05)
+            settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED * (1 + 0.7 * sure)).all()
             strip = _refitted(row.strip, line, columns[0], columns[-1])
             if (settled and room > _ROOM) or looks >= _LOOKS or strip.width > MAX_COLUMNS:
-                strays = (
-                    row.found[:, RISE : SIZE + 1] - line.at(row.found[:, SHIFT])[:, :2]
-                ) / _STRAY
-                row.found[:, PRESENT] -= 2 * np.maximum((strays * strays).sum(axis=1) - 1, 0)
-                return row.only(np.s_[:])
+                return _kept_to_line(row, line)
             again = self.look(strip, row.plate)
             # A line that is still growing gets more looks.
             looks += (
@@ -155,8 +154,10 @@ class _Line(NamedTuple):
         return self.terms[0] + offsets * (self.terms[1] + offsets * self.terms[2])
 
 
-def _common_line(row: Row) -> _Line:
+def _common_line(row: Row, script: Script) -> _Line:
     columns, poses, weights = row.found[:, SHIFT], row.found[:, RISE : SLANT + 1], row.weights**2
+    weights = weights * script.size_trust[row.found[:, CLASSES:].argmax(axis=1)]
+    weights *= row.weights.max() ** 2 / weights.max()
     middle = float(weights @ columns / weights.sum())
     powers = ((columns[:, None] - middle) / 100.0) ** np.arange(3)
     stiffness = np.diag([1e-9, 0.03, 0.3 if row.evidence > _CURVED else 1e6])
@@ -167,6 +168,14 @@ def _common_line(row: Row) -> _Line:
         weights = weights / (1 + 4 * (strays * strays).sum(axis=1))
     terms[1:, 2:] = terms[2, 1] = 0
     return _Line(middle, terms)
+
+
+def _kept_to_line(row: Row, line: _Line) -> Row:
+    """Doubt the detections that are off the line."""
+    found = row.found.copy()
+    strays = (found[:, RISE : SIZE + 1] - line.at(found[:, SHIFT])[:, :2]) / _STRAY
+    found[:, PRESENT] -= 2 * np.maximum((strays * strays).sum(axis=1) - 1, 0)
+    return Row(row.strip, found, row.plate)
 
 
 def _refitted(strip: Strip, line: _Line, first: float, last: float) -> Strip:

@@ -43,6 +43,13 @@ class Script:
         return np.column_stack([before, after]) / typeface_of(self.faces[0]).width
 
     @cached_property
+    def size_trust(self) -> np.ndarray:
+        """How much each class says about its line's height: little, if it has a smaller double."""
+        doubles = [c for c in "cosuvwxz" if c in self.alphabet]
+        doubles += [c.upper() for c in doubles] + ["0"] * ("o" in doubles)
+        return np.array([0.03 if c in doubles else 1 for c in self.alphabet])
+
+    @cached_property
     def twins(self) -> dict[str, str]:
         """Many plates draw these alike, so only their neighbours or a pattern can decide."""
         return {"O": "0", "0": "O", "I": "1", "1": "I"} if self.kind == "plate" else {}

@@ -22,7 +22,7 @@ CLEAR = 5.5
 _BEAM, _RIVALS = 24, 6
 _HOPELESS = 12.0
 _OVERLAP = 0.5  # of their mean width, centres closer than this exclude each other
-_CLOSEST = 5.0  # pixels of a strip, even for two points
+_POINT_WIDTH = 9.0  # pixels of a strip; one point may be detected twice
 
 
 class Slot(NamedTuple):
@@ -46,14 +46,20 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
     slots = []
     for row in rows:
         columns, widths = row.found[:, SHIFT].tolist(), row.widths().tolist()
+        ranked = np.argsort(-row.found[:, CLASSES:], axis=1)[:, :_RIVALS].tolist()
+        for number, rivals in enumerate(ranked):
+            if (
+                script.alphabet[rivals[0]] == "."
+                and [r[0] for r in ranked[max(0, number - 1) : number + 2]].count(rivals[0]) > 1
+            ):
+                widths[number] = _POINT_WIDTH
         overlaps = [
             sum(
-                x - columns[m] < max(_OVERLAP * (widths[n] + widths[m]) / 2, _CLOSEST)
+                x - columns[m] < _OVERLAP * (widths[n] + widths[m]) / 2
                 for m in range(max(0, n - 2), n)
             )
             for n, x in enumerate(columns)
         ]
-        ranked = np.argsort(-row.found[:, CLASSES:], axis=1)[:, :_RIVALS].tolist()
         spaced = space_odds(row, script).tolist()
         for number, (own, rivals) in enumerate(zip(row.found.tolist(), ranked, strict=True)):
             odds, scores = own[PRESENT], own[CLASSES:]

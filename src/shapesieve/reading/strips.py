@@ -96,13 +96,17 @@ def strip_edges(
     strip: Strip,
     planes: np.ndarray,
     start: int = 0,
-) -> None:
-    """Write a strip's edges from column `start` on. `frame` is (origin, stride, width, height)."""
+) -> np.ndarray:
+    """Write a strip's edges from column `start` on, and return its grey with a border of a pixel.
+
+    `frame` is the octave's (origin, stride, width, height).
+    """
     grey = np.empty((ROWS + 2) * (strip.width + 2), np.float32)
     _straighten(pixels, *frame, 0.5**octave, strip.course, strip.inverted, grey)
     line_strengths(
         grey, ROWS, strip.width, planes.ravel(), start, np.empty(2 * strip.width, np.float32)
     )
+    return grey.reshape(ROWS + 2, -1)
 
 
 @kernel

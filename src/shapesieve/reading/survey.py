@@ -11,6 +11,7 @@ from shapesieve.workers import Workers
 _TEXT, _FIRST_PLATE, _MORE_PLATES = 0.12, 0.08, 0.4
 _WEAK_TRIES = 10  # for a first plate
 _SURE_POLARITY, _SURELY_A_PLATE = 0.9, 0.92
+_SHORT_ROW = 5.6
 _SOLID = 3.0  # characters' worth of evidence
 
 
@@ -42,13 +43,13 @@ class _Search:
         self.solid = Bands()
         """Rows that are surely the wanted kind of text."""
 
-    def attempt(self, line: Candidate) -> None:
+    def attempt(self, line: Candidate, above_a_row: bool = False) -> None:
         if self.rows and self._explained(line):
             return
         first = self._first_look(line)
         if first.belongs < 0.1:
             return
-        row = self._follower.follow(first, 1.5 if self.for_plates else 0.7)
+        row = self._follower.follow(first, 1.5 if self.for_plates and not above_a_row else 0.7)
         if row is None or row.evidence < 0.5:
             return
         self.rows.append((row, band := Band.of(row)))
@@ -56,6 +57,8 @@ class _Search:
             self._read.add(band)
             if row.evidence * row.belongs > _SOLID + self.for_plates and row.belongs > 0.6:
                 self.solid.add(band)
+                if self.for_plates and row.evidence < _SHORT_ROW and not above_a_row:
+                    self.attempt(_above(band, row), above_a_row=True)
 
     def _explained(self, line: Candidate) -> bool:
         """Whether it lies along a row that was read, across solid rows, or on a plate's slogan."""
@@ -83,6 +86,13 @@ class _Search:
             return first
         other = self._follower.look(line.strip(line.inverted <= 0.5), line.plate)
         return max(first, other, key=lambda row: row.evidence)
+
+
+def _above(band: Band, row: Row) -> Candidate:
+    """Where a top row would be. The locator misses one of a single character."""
+    up, half = -1j * band.along * band.height, band.along * band.length / 4
+    middle = band.centre + 1.3 * up
+    return Candidate(0, middle - half, middle + half, up, float(row.strip.inverted), row.plate)
 
 
 def _without_overlaps(rows: list[Placed]) -> list[Placed]:

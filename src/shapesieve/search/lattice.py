@@ -10,8 +10,7 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.search.bins import FREE, MAX_FEATURES
-from shapesieve.search.instructions import full_add, prefetch
-from shapesieve.simd import Lanes, convert, load, reinterpret, splat, store
+from shapesieve.simd import Lanes, convert, full_add, load, prefetch, reinterpret, splat, store
 
 BANDS = 8
 VECTOR, _TWO_VECTORS = 64, 128

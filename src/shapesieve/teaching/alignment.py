@@ -18,6 +18,7 @@ from shapesieve.teaching.strip_lessons import Example
 
 _WORST_CLASS = 5.0  # the most that one misread character costs, so that its neighbours place it
 _UNKNOWN_CLASS, _UNDETECTED, _CLEAR_EXTRA = 2.0, 9.0, 6.0
+_CLASH, _SURE = 4.0, -0.04  # the cost of the label's class, and the log chance of the other
 _KEPT_HEIGHT = 30  # pixels; larger text is reduced, as a strip would reduce it
 
 
@@ -27,6 +28,8 @@ class Alignment(NamedTuple):
     rows: list[Row]
     marks: list[np.ndarray] | None
     """For each row, unless some character could not be placed."""
+    clashes: frozenset[str] = frozenset()
+    """Pairs of a known character of the label and another that is surely seen in its place."""
 
 
 def align(
@@ -70,7 +73,17 @@ def _align(text: str, spaced: Sequence[bool], rows: list[Row], script: Script) -
             tops[own], rights[own] = tops[own].mean(), (rights / widths)[own].mean()
     points = np.column_stack([centres, centres + tops, centres + rights]) + (0.5 + 0.5j)
     marks["points"] = points.view(float).reshape(-1, 3, 2)
-    return Alignment(cost / len(text), rows, [marks[own] for own in (~owners, owners) if own.any()])
+    seen = found[slots, CLASSES:]
+    clashes = frozenset(
+        character + script.alphabet[scores.argmax()]
+        for character, scores, own in zip(
+            text, seen, costs[np.arange(len(text)), slots], strict=True
+        )
+        if own > _CLASH and scores.max() > _SURE
+    )
+    return Alignment(
+        cost / len(text), rows, [marks[own] for own in (~owners, owners) if own.any()], clashes
+    )
 
 
 def cut_out(grey: np.ndarray, marks: np.ndarray) -> Example:

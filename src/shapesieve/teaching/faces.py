@@ -1,7 +1,6 @@
 """Teach a reader the glyphs of fonts, or of one sample picture for each character."""
 
 import dataclasses
-import functools
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,8 @@ from PIL import Image, ImageFilter
 from shapesieve.errors import OptionError, ShapeError
 from shapesieve.images import IMAGE_SUFFIXES, ImageSource, load_grey, name_of
 from shapesieve.lettering.glyphs import HEIGHT, Glyph, font_glyphs, sample_glyphs, typeface_of
+from shapesieve.lettering.lines import Sample
+from shapesieve.lettering.printing import pick
 from shapesieve.lettering.strokes import ALPHABET
 from shapesieve.network.descent import Schedule
 from shapesieve.reading import reader_file
@@ -30,6 +31,7 @@ _SIZE = 160  # drawn larger, so that hinting does not bend the outline
 _LABELS, _STEPS, _RATE = 1500, 220, 1e-3
 _GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
 _PARTS = 10
+_ACCENTED = "ÄÅÇÉÑÖØÜ"
 _DISTINCT = 0.2  # the share of its blurred ink by which a stranger must differ
 _STRANGERS = 0.1  # of the characters in the renderings
 _USUAL_PUNCTUATION = "-./:"
@@ -49,7 +51,9 @@ def font_faces(
         alphabet = "".join(c for c in usual if all(ord(c) in known for _, known in opened)) or usual
     alphabet = _checked(alphabet)
     common = "".join(
-        c for c in PRINTABLE if c not in alphabet and all(ord(c) in known for _, known in opened)
+        c
+        for c in PRINTABLE + _ACCENTED
+        if c not in alphabet and all(ord(c) in known for _, known in opened)
     )
     faces: list[Face] = []
     for path, (font, known) in zip(paths, opened, strict=True):
@@ -130,7 +134,13 @@ def rendered(
     supply = strangers + alphabet * (
         round(len(strangers) / len(alphabet) * (1 / _STRANGERS - 1)) or 1
     )
-    make = functools.partial(printed_label, [typeface_of(face, alphabet) for face in faces], supply)
+    small = "".join(c for c in alphabet if c.islower())
+    supplies = [supply] + [3 * small + alphabet] * bool(small)  # words are mostly small letters
+    typefaces = [typeface_of(face, alphabet) for face in faces]
+
+    def make(rng: np.random.Generator) -> Sample:
+        return printed_label(typefaces, pick(supplies, rng), rng)
+
     rng, done = np.random.default_rng(0), iter(range(1, _PARTS + 1))
     surroundings = backdrops(8, rng)
 

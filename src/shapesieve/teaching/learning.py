@@ -30,7 +30,7 @@ _STEPS = 120, 1500  # for few labels and for many, in each round
 _PHOTOGRAPHS_SHARE = 0.5
 _PLACED, _FOREIGN = 2.6, 4.8  # costs per character up to which a label is learned from
 _READS_WELL = 0.5  # a reader that gets this share of the labels right may doubt the others
-_SURE_OF_ANOTHER = 0.97
+_MANY_LABELS = 12
 
 
 class Doubt(NamedTuple):
@@ -51,7 +51,7 @@ class _Study(NamedTuple):
     examples: list[Example]
     cost: float
     read: str
-    confidence: float
+    clashes: frozenset[str]
     right: bool
 
 
@@ -62,10 +62,7 @@ def learn(
     texts = [base.readable(label.text) for label in labels]
     studies = _study_all(base, labels, workers, progress)
     fluent = np.mean([study.right for study in studies]) >= _READS_WELL
-    suspect = [
-        fluent and _contradicts(study, text, base)
-        for study, text in zip(studies, texts, strict=True)
-    ]
+    suspect = _suspects(studies, texts, base)
     rehearsals, script = functools.cache(lambda: _rehearsals(base, workers, progress)), base
     for seed in range(1 if fluent else 3):
         limit = _PLACED if fluent else _FOREIGN
@@ -98,12 +95,19 @@ def learn(
     return dataclasses.replace(script, faces=faces), doubts
 
 
-def _contradicts(study: _Study, text: str, script: Script) -> bool:
-    """Whether the label's characters are out of order, or the reader is sure of other ones."""
-    seen, wanted = script.folded(script.readable(study.read)), script.folded(text)
-    swapped = seen != wanted and Counter(seen) == Counter(wanted)
-    known = set(text) <= set(script.alphabet)
-    return swapped or (known and not study.right and study.confidence > _SURE_OF_ANOTHER)
+def _suspects(studies: Sequence[_Study], texts: Sequence[str], script: Script) -> list[bool]:
+    """Labels that are out of order, or alone in contradicting a sure character.
+
+    A clash that recurs is a letterform to learn. So is any, if labels are few or clashes common.
+    """
+    clashes = Counter(pair for study in studies for pair in study.clashes)
+    rare = len(studies) >= _MANY_LABELS and sum(bool(s.clashes) for s in studies) < len(studies) / 4
+    suspects = []
+    for study, text in zip(studies, texts, strict=True):
+        shuffled = sorted(script.folded(script.readable(study.read))) == sorted(script.folded(text))
+        alone = any(clashes[pair] == 1 for pair in study.clashes)
+        suspects.append(not study.right and (shuffled or (rare and alone)))
+    return suspects
 
 
 def _study_all(
@@ -132,16 +136,16 @@ def _study(script: Script, label: Label) -> _Study:
         raise LabelError(f"{name_of(label.image)}: {error}") from error
     alignment = align(text, spaced, sighting.rows, script)
     if alignment is None:
-        return _Study([], np.inf, "", 0, False)
+        return _Study([], np.inf, "", frozenset(), False)
     own = [placed for placed in sighting.rows if placed[0] in alignment.rows]
     readings = readings_of(sighting._replace(rows=own, width=0), script, None)
-    read, confidence = (readings[0].text, readings[0].confidence) if readings else ("", 0)
+    read = readings[0].text if readings else ""
     examples = [cut_out(grey, marks) for marks in alignment.marks or []]
     return _Study(
         examples,
         alignment.cost,
         read,
-        confidence,
+        alignment.clashes,
         script.folded(script.readable(read)) == script.folded(text),
     )
 
