@@ -53,7 +53,7 @@ FORMS = {
 ALPHABET = "".join(FORMS)
 
 _FINE = 2
-_VARIED, _STRAY = 0.3, 0.08
+_VARIED = 0.3
 
 
 def typeface(rng: np.random.Generator) -> Typeface:
@@ -73,7 +73,7 @@ def typeface(rng: np.random.Generator) -> Typeface:
             rows = np.delete(rows, rng.choice(repeats))  # makers put a bar a row higher or lower
             stems = np.flatnonzero(np.bitwise_count(rows) <= 2)
             rows = np.insert(rows, stem := rng.choice(stems), rows[stem])
-        if character.isalnum() and rng.random() < _STRAY:  # or add a dot
+        if character.isalnum() and rng.random() < _VARIED:  # or add a dot
             row = rng.integers(7)
             beside = (rows[row] << 1 | rows[row] >> 1 | rows[row - 1]) & 1 << rng.integers(5)
             rows[row] |= beside

@@ -15,6 +15,8 @@ from shapesieve.reading.hierarchy import Hierarchy
 Kind = Literal["plate", "digits7", "dot-matrix", "print"]
 
 MAX_CHARACTERS = 4096
+_SMALL_DOUBLES = "cosuvwxz"
+"""Small letters that differ from their capitals in little but size."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Script:
     @cached_property
     def size_trust(self) -> np.ndarray:
         """How much each class says about its line's height: little, if it has a smaller double."""
-        doubles = [c for c in "cosuvwxz" if c in self.alphabet]
+        doubles = [c for c in _SMALL_DOUBLES if c in self.alphabet]
         doubles += [c.upper() for c in doubles] + ["0"] * ("o" in doubles)
         return np.array([0.03 if c in doubles else 1 for c in self.alphabet])
 

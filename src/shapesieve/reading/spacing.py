@@ -9,7 +9,7 @@ from shapesieve.reading.strips import CLASSES, SHIFT, SPACED, TYPICAL, TYPICAL_W
 # Lengths are in character heights.
 _WIDE_SETTING = 0.25, 0.7  # usual gaps from a narrow space's up to one that is surely meant
 _NO_SPACE, _SURE_SPACE = 0.12, 0.35  # beyond the usual gap
-_HALF_A_SPACE, _TRACKING = 0.14, 0.12
+_HALF_A_SPACE, _TRACKING = 0.1, 0.12
 _ODDS_PER_HEIGHT, _SURE = 50, 8.0
 
 
@@ -20,14 +20,16 @@ def space_odds(row: Row, script: Script) -> np.ndarray:
         return odds
     found, height, own = row.found[clear], row.strip.columns_per_height, odds[clear[1:]]
     pitches, widths = np.diff(found[:, SHIFT]) / height, row.widths()[clear] / height
+    gaps = pitches - (widths[1:] + widths[:-1]) / 2
+    wide = _WIDE_SETTING[0] < _usual(gaps) < _WIDE_SETTING[1]
     if script.bearings is not None:
         typical = np.exp(found[:, TYPICAL, None]) * (TYPICAL_WIDTH / height)
         before, after = (script.bearings[found[:, CLASSES:].argmax(axis=1)] * typical).T
         slack = pitches - after[:-1] - before[1:]
+        wide &= _usual(slack) > _TRACKING
         slack -= min(_usual(slack), _TRACKING)
         own += np.clip((slack - _HALF_A_SPACE) * _ODDS_PER_HEIGHT, -_SURE, _SURE / 2)
-    gaps = pitches - (widths[1:] + widths[:-1]) / 2
-    if _WIDE_SETTING[0] < _usual(gaps) < _WIDE_SETTING[1]:
+    if wide:
         extra = np.minimum(pitches - _usual(pitches), gaps - _usual(gaps))
         own = np.where(extra < _NO_SPACE, -_SURE, np.where(extra > _SURE_SPACE, _SURE, own))
     odds[clear[1:]] = own

@@ -28,12 +28,12 @@ from shapesieve.workers import Workers
 Face = Mapping[str, Glyph]
 
 _SIZE = 160  # drawn larger, so that hinting does not bend the outline
-_LABELS, _STEPS, _RATE = 1500, 220, 1e-3
+_LABELS, _STEPS, _RATE = 1700, 300, 1e-3
 _GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
 _PARTS = 10
 _ACCENTED = "ÄÅÇÉÑÖØÜ"
-_DISTINCT = 0.2  # the share of its blurred ink by which a stranger must differ
-_STRANGERS = 0.1  # of the characters in the renderings
+_DISTINCT = 0.25  # the share of its blurred ink by which a stranger must differ
+_STRANGERS = 0.07  # of the characters in the renderings
 _USUAL_PUNCTUATION = "-./:"
 _FILE_NAMES = {"dot": ".", "dash": "-", "slash": "/", "colon": ":", "star": "*", "less": "<"}
 
@@ -68,6 +68,8 @@ def font_faces(
 
 def _is_distinct(face: Face, stranger: str, alphabet: str) -> bool:
     """Whether a camera could tell a glyph from all of the alphabet's."""
+    if stranger.islower():  # it would teach that capitals may be small letters of a larger line
+        return False
     own = _blurred(face[stranger])
     others = (
         face[c]

@@ -97,7 +97,7 @@ class Stock:
             ),
             "dot-matrix": (
                 self._among_words(dots.dotted_label, 0.04),
-                PRINT._replace(heights=(16, 32), harm=0.55),
+                PRINT._replace(heights=(14, 30)),
             ),
         }[kind]
         return close_ups(make, count, self.backdrops, conditions, rng)
