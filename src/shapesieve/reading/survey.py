@@ -39,7 +39,7 @@ class _Search:
     def __init__(self, follower: Follower) -> None:
         self._follower, self.for_plates = follower, follower.script.kind == "plate"
         self.rows: list[Placed] = []
-        self._read = Bands()
+        self._read, self._is_a_crop = Bands(), False
         self.solid = Bands()
         """Rows that are surely the wanted kind of text."""
 
@@ -57,6 +57,7 @@ class _Search:
             self._read.add(band)
             if row.evidence * row.belongs > _SOLID + self.for_plates and row.belongs > 0.6:
                 self.solid.add(band)
+                self._is_a_crop |= 2 * band.length > self._follower.pyramid.octaves.item(0)[2]
                 if self.for_plates and row.evidence < _SHORT_ROW and not above_a_row:
                     self.attempt(_above(band, row), above_a_row=True)
 
@@ -71,11 +72,8 @@ class _Search:
         across = np.abs(self.solid.turned_from(band)) < 0.95
         if (self.solid.hold(points, (0.5, 1)) & across).any(axis=1).all():
             return True
-        return (
-            self.for_plates
-            and line.plate < _SURELY_A_PLATE
-            and bool(self.solid.adorned_by(band).any())
-        )
+        doubtful = line.plate < _SURELY_A_PLATE or self._is_a_crop
+        return self.for_plates and doubtful and bool(self.solid.adorned_by(band).any())
 
     def _first_look(self, line: Candidate) -> Row:
         """In the likelier polarity, and in the other too if that shows little."""
