@@ -28,7 +28,6 @@ _RANGES: dict[str, tuple[Any, float, float]] = {
     "max_clutter": (numbers.Real, 0, math.inf),
     "max_colour_difference": (numbers.Real, 0, 1),
     "max_matches": (numbers.Integral, 0, math.inf),
-    "timeout": (numbers.Real, 0, math.inf),
 }
 
 

@@ -151,7 +151,7 @@ class Reader:
 
     def comparable(self, text: str) -> str:
         """A text without what this reader ignores or cannot tell apart, for comparing."""
-        return self._script.folded(self._script.readable(text))
+        return self._script.comparable(text)
 
     def __repr__(self) -> str:
         return f"<Reader of {len(self.alphabet)} characters, pattern={self.pattern!r}>"

@@ -60,9 +60,7 @@ def _shares(
     shares: dict[str, float] = {}
     spellings: dict[str, str] = {}
     for cost, text, _ in hypotheses:
-        first = spellings.setdefault(
-            script.folded(script.readable(text)) if script.twins else text, text
-        )
+        first = spellings.setdefault(script.comparable(text) if script.twins else text, text)
         shares[first] = shares.get(first, 0) + math.exp(-cost)
         shares.setdefault(text, math.exp(-cost))
     allowed = sum(shares[text] for text in spellings.values())

@@ -110,8 +110,8 @@ def read_lines(rows: Sequence[Placed], script: Script, pattern: Pattern | None) 
     kept = []
     for row, band in rows:
         odds = _odds(row.belongs) + 2 * (row.evidence - 1.5)
-        reading = interpret([row], script, pattern)
-        if reading is None or row.belongs < 0.4:
+        reading = None if row.belongs < 0.4 else interpret([row], script, pattern)
+        if reading is None:
             continue
         mean_score = np.mean([character.score for character in reading.characters])
         meagre = row.evidence < 1.5 or _stem_share(reading) > 0.6

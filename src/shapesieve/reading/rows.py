@@ -37,7 +37,7 @@ _WIDEST_GAP = 2.6
 _LOOKS = 3
 _SETTLED = np.array([1.0, 0.06, 0.16, 0.07])  # in the outputs RISE to SLANT
 _STRAY = np.array([2.5, 0.15])  # how far a character's RISE and SIZE may be from its line's
-_LENIENCE = 0.7  # of that, where every character is clear
+_LENIENCE = 0.7  # the share added to _SETTLED where every character is clear
 _CURVED = 10  # characters from which a line may bend
 
 
@@ -121,8 +121,10 @@ class Follower(NamedTuple):
             room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
             sure = row.evidence > 0.97 * np.count_nonzero(row.weights > 0.05)
             settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED * (1 + _LENIENCE * sure)).all()
+            if (settled and room > _ROOM) or looks >= _LOOKS:
+                return _kept_to_line(row, line)
             strip = _refitted(row.strip, line, columns[0], columns[-1])
-            if (settled and room > _ROOM) or looks >= _LOOKS or strip.width > MAX_COLUMNS:
+            if strip.width > MAX_COLUMNS:
                 return _kept_to_line(row, line)
             again = self.look(strip, row.plate)
             # A line that is still growing gets more looks.

@@ -68,3 +68,6 @@ class Script:
     def folded(self, text: str) -> str:
         """With twins made the same, for comparing."""
         return "".join(min(c, self.twins.get(c, c)) for c in text)
+
+    def comparable(self, text: str) -> str:
+        return self.folded(self.readable(text))

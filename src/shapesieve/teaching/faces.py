@@ -50,10 +50,11 @@ def font_faces(
         usual = ALPHABET + _USUAL_PUNCTUATION
         alphabet = "".join(c for c in usual if all(ord(c) in known for _, known in opened)) or usual
     alphabet = _checked(alphabet)
+    # A small stranger would teach that capitals may be small letters of a larger line.
     common = "".join(
         c
         for c in PRINTABLE + _ACCENTED
-        if c not in alphabet and all(ord(c) in known for _, known in opened)
+        if c not in alphabet and not c.islower() and all(ord(c) in known for _, known in opened)
     )
     faces: list[Face] = []
     for path, (font, known) in zip(paths, opened, strict=True):
@@ -68,8 +69,6 @@ def font_faces(
 
 def _is_distinct(face: Face, stranger: str, alphabet: str) -> bool:
     """Whether a camera could tell a glyph from all of the alphabet's."""
-    if stranger.islower():  # it would teach that capitals may be small letters of a larger line
-        return False
     own = _blurred(face[stranger])
     others = (
         face[c]

@@ -82,12 +82,9 @@ def learn(
                 "check the labels and the base reader, or give boxes"
             )
         script = _fit(script, examples, rehearsals(), seed, workers, progress)
-        if not fluent:
-            studies = _study_all(script, labels, workers, progress)
+        studies = _study_all(script, labels, workers, progress)
     doubts = []
-    for label, study, use in zip(
-        labels, _study_all(script, labels, workers, progress), used, strict=True
-    ):
+    for label, study, use in zip(labels, studies, used, strict=True):
         if not study.right:
             seen = f"but it reads {study.read!r}" if study.read else "but no text was found"
             doubts.append(Doubt(label, study.read, seen + ("" if use else "; it was left out")))
@@ -104,7 +101,7 @@ def _suspects(studies: Sequence[_Study], texts: Sequence[str], script: Script) -
     rare = len(studies) >= _MANY_LABELS and sum(bool(s.clashes) for s in studies) < len(studies) / 4
     suspects = []
     for study, text in zip(studies, texts, strict=True):
-        shuffled = sorted(script.folded(script.readable(study.read))) == sorted(script.folded(text))
+        shuffled = sorted(script.comparable(study.read)) == sorted(script.folded(text))
         alone = any(clashes[pair] == 1 for pair in study.clashes)
         suspects.append(not study.right and (shuffled or (rare and alone)))
     return suspects
@@ -146,7 +143,7 @@ def _study(script: Script, label: Label) -> _Study:
         alignment.cost,
         read,
         alignment.clashes,
-        script.folded(script.readable(read)) == script.folded(text),
+        script.comparable(read) == script.folded(text),
     )
 
 

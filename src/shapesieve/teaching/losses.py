@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from shapesieve.reading.rows import chance
+
 
 def odds_slope(said: np.ndarray, truth: np.ndarray | float) -> np.ndarray:
     """Of the cross-entropy of log odds."""
-    return 0.5 + 0.5 * np.tanh(said / 2) - truth
+    return chance(said) - truth
 
 
 def pose_slope(said: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ def examples_in(sample: Sample, rng: np.random.Generator) -> list[Example]:
 
 def _jittered(example: Example, rng: np.random.Generator) -> tuple[Strip, bool, bool]:
     """A strip as the locator or a refit would give it; is it upside down; of the wrong polarity?"""
-    loose, flaw, margin, *_ = rng.random(3).tolist()
+    loose, flaw, margin = rng.random(3).tolist()
     size, rise, tilt, slant, stretch, shift = rng.standard_normal(6).clip(-2.2, 2.2).tolist()
     ends, spread = example.ends.copy(), 1.0 if loose < 0.4 else 0.4
     along = ends[1, :2] - ends[0, :2]
