@@ -45,10 +45,13 @@ def test_labels_of_nothing_are_refused():
         ss.Reader.learn([ss.Label(np.zeros((60, 90), np.uint8), "AB12")])
 
 
-def test_learning_never_replaces_its_labels(folder):
-    before = (folder / "labels.csv").read_text()
-    assert main(["learn", str(folder / "labels.csv"), "-o", str(folder / "labels.csv")]) == 2
-    assert (folder / "labels.csv").read_text() == before
+@pytest.mark.parametrize("name", ["labels.csv", "0.png", "base.sieve"])
+def test_learning_never_replaces_an_input(folder, name, command, monkeypatch):
+    monkeypatch.chdir(folder)
+    Path("base.sieve").write_bytes(FIXTURE.read_bytes())
+    before = Path(name).read_bytes()
+    status, _, err = command(f"learn labels.csv --base base.sieve -o ./{name}")
+    assert (status, "one of the inputs" in err, Path(name).read_bytes()) == (2, True, before)
 
 
 def test_evaluation_counts_strings_characters_and_confusions():

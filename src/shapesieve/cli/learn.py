@@ -53,6 +53,7 @@ def learn(
     listed = ss.load_labels(labels) if labels else []
     inputs = [
         labels,
+        None if base in ss.Reader.BUILTIN else base,
         *(label.image for label in listed),
         *(font or []),
         *(samples.glob("*") if samples else []),
