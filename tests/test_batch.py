@@ -123,6 +123,29 @@ def test_files_may_be_added_and_bad_ones_removed_between_runs(part_model):
     assert first.items() < contents("crops").items()
 
 
+def test_resuming_tries_failures_again_in_their_places(part_model):
+    folder_of(3)
+    Image.fromarray(shot(5)).save("in/0001.bmp")  # its files take the plain name
+    document("in/0001.tif", 3), document("in/book.tif", 3)
+    batch = ss.Batch(part_model, "in")
+    batch.save(**outputs("whole"))
+    sound = {path: path.read_bytes() for path in Path("in").iterdir()}
+    for name, share in ("0001.bmp", 0), ("0001.tif", 0), ("book.tif", 0.5):
+        data = sound[path := Path("in", name)]
+        path.write_bytes(data[: int(share * len(data))])
+    assert batch.save(**outputs("parts")).failed >= 3
+    before = contents("parts")
+    assert batch.save(**outputs("parts"), resume=True).failed >= 3
+    assert contents("parts") == before
+    for path, data in sound.items():
+        path.write_bytes(data)
+    with pytest.raises(KeyboardInterrupt):
+        batch.save(**outputs("parts"), resume=True, progress=stop_after(2))
+    summary = batch.save(**outputs("parts"), resume=True)
+    assert (summary.records, summary.failed) == (10, 0)
+    assert contents("parts") == contents("whole")
+
+
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_loses_nothing(command, sent):
     names, line = folder_of(600), f"{FIND} -o out.jsonl --csv out.csv"

@@ -7,7 +7,7 @@ stops a run, its whole lines say exactly what is done.
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -42,14 +42,22 @@ class Stream:
             self.file.seek(size)
 
     def close(self) -> None:
-        with writing(self.path), self.file:
-            os.fsync(self.file.fileno())
+        if not self.file.closed:
+            with writing(self.path), self.file:
+                os.fsync(self.file.fileno())
+
+
+def _line(record: Record) -> bytes:
+    return f"{json.dumps(record)}\n".encode()
 
 
 class Journal(Stream):
     def __init__(self, path: Path, settings_path: Path) -> None:
-        super().__init__(path)
         self._settings_path = settings_path
+        self._open(path)
+
+    def _open(self, path: Path) -> None:
+        super().__init__(path)
         if sys.platform != "win32":
             import fcntl
 
@@ -79,7 +87,14 @@ class Journal(Stream):
         self.cut(sum(length for _, length in self._lines()))
 
     def append(self, record: Record) -> None:
-        self.write(f"{json.dumps(record)}\n".encode())
+        self.write(_line(record))
+
+    def rewrite(self, records: Iterable[Record]) -> None:
+        """The earlier records stay until the last of these is written."""
+        with replacing(self.path) as draft:
+            draft.writelines(map(_line, records))
+            self.close()  # Windows replaces no open file
+        self._open(self.path)
 
     def records(self) -> Iterator[Record]:
         return (record for record, _ in self._lines())

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from shapesieve.batch.backlog import Backlog
 from shapesieve.batch.job import Job, Outcome
 from shapesieve.batch.outputs import Outputs
 from shapesieve.batch.pools import Pool, ThreadPool, in_order
@@ -15,7 +16,7 @@ from shapesieve.batch.searches import Search, search_with
 from shapesieve.batch.writer import Summary, Writer
 from shapesieve.errors import OptionError
 from shapesieve.exports.records import Record
-from shapesieve.inputs.frames import Decoding, Frame, frames_of
+from shapesieve.inputs.frames import Decoding, Frame, frames_of, position_of
 from shapesieve.inputs.listing import Input, Sources, list_inputs
 from shapesieve.storage import FilePath
 from shapesieve.workers import checked_threads
@@ -97,12 +98,12 @@ class Batch:
         yolo, crops, draw
             Folders to fill. For a single image, `draw` may name the picture.
         resume
-            Finish a run that was stopped, or start it if there is none. The tool, the options and
-            the outputs must be the same.
+            Finish a run that was stopped, and try its failures again; or start it if there is
+            none. The tool, the options and the outputs must be the same.
         overwrite
             Replace existing outputs. An input is never replaced.
         progress
-            Called after each record is safe, with an object whose `record` it is, the inputs
+            Called after each record is written, with an object whose `record` it is, the inputs
             reached so far, and their total.
         protect
             More files that no output may replace, such as the model's.
@@ -117,14 +118,21 @@ class Batch:
         if len(peeked) > 1:
             raise OptionError("with several images, pages or frames, --draw takes a folder")
         with contextlib.closing(self._pool(job)) as pool, writer.opened(resume, {"dpi": self._dpi}):
-            inputs, first, position = writer.backlog
+
+            def outcomes(frames: Iterable[tuple[int, Frame]]) -> Iterator[tuple[int, Outcome]]:
+                for number, outcome in in_order(pool, frames):
+                    yield number, outcome
+                    if progress:
+                        progress(outcome, number + 1, len(writer.backlog.inputs))
+
+            if writer.backlog.failures:
+                writer.mend(outcomes(self._failed_frames(job, writer.backlog)))
+            inputs, first, position, _ = writer.backlog
             frames = (
                 peeked[first + position :] if one else self._frames(job, inputs, first, position)
             )
-            for number, outcome in in_order(pool, frames):
+            for number, outcome in outcomes(frames):
                 writer.write(number, outcome)
-                if progress:
-                    progress(outcome, number + 1, len(inputs))
         return writer.summary
 
     def _frames(
@@ -134,6 +142,15 @@ class Batch:
         for number, entry in itertools.islice(enumerate(inputs), first, None):
             for frame in frames_of(entry, decoding, position if number == first else 0):
                 yield number, frame
+
+    def _failed_frames(self, job: Job, backlog: Backlog) -> Iterator[tuple[int, Frame]]:
+        for failure in backlog.failures:
+            entry, start = backlog.inputs[failure.number], min(failure.positions)
+            for _, frame in self._frames(job, [entry], 0, start):
+                if failure.holds(position := position_of(frame.place)):
+                    yield failure.number, frame
+                elif position > max(failure.positions):
+                    break
 
     def _pool(self, job: Job) -> Pool:
         if self._client is None:

@@ -1,6 +1,7 @@
 """Write outcomes to a batch's outputs as they arrive."""
 
 import contextlib
+import heapq
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from shapesieve.batch.backlog import Backlog, backlog_after
+from shapesieve.batch.backlog import Backlog, backlog_after, numbered
 from shapesieve.batch.job import Attachment, Outcome
 from shapesieve.batch.journal import Journal, Stream
 from shapesieve.batch.outputs import Outputs, stems_for
@@ -19,6 +20,7 @@ from shapesieve.exports import tables, yolo
 from shapesieve.exports.coco import is_as_written, write_coco
 from shapesieve.exports.pictures import is_marked
 from shapesieve.exports.records import Record, items_of
+from shapesieve.inputs.frames import position_of
 from shapesieve.inputs.listing import STANDARD_INPUT, Input
 from shapesieve.storage import FilePath, identity_of, replacing, writing
 
@@ -33,6 +35,8 @@ class Summary:
     failed: int = 0
     resumed: int = 0
     """The records that were there already."""
+    unverified: int = 0
+    """The records whose verdict is against the expected text."""
 
 
 def _edited(path: Path) -> OptionError:
@@ -50,9 +54,10 @@ class Writer:
     ) -> None:
         self._outputs, self._search, self._overwrite = outputs, search, overwrite
         self._sources = [*protected, *(e.name for e in inputs if isinstance(e.source, str))]
+        self._listed = inputs
         self._journal: Journal | None = None
         self._csv: Stream | None = None
-        self.backlog, self.summary = Backlog(inputs, 0, 0), Summary()
+        self.backlog, self.summary = Backlog(inputs), Summary()
         outputs.check(self._sources)
 
     @contextlib.contextmanager
@@ -68,7 +73,7 @@ class Writer:
                 self._journal = journal = stack.enter_context(contextlib.closing(Journal(*paths)))
                 if resuming:
                     journal.resume(settings)
-                    self.backlog = backlog_after(journal.records(), self.backlog.inputs)
+                    self.backlog = backlog_after(journal.records(), self._listed)
                     self._check_unedited(journal)
                 else:
                     journal.begin(settings)
@@ -80,12 +85,36 @@ class Writer:
 
     def write(self, number: int, outcome: Outcome) -> None:
         """`number` is the input's place in the backlog."""
-        record = outcome.record
-        for attachment in outcome.attachments:
-            self._save(self._path_for(attachment, number, record), attachment)
+        record = self._with_files_saved(number, outcome)
         if self._journal:
             self._journal.append(record)
         self._tabulate([record])
+
+    def mend(self, retried: Iterable[tuple[int, Outcome]]) -> None:
+        """Put the outcomes of a second try in the places of the errors."""
+        journal = self._journal
+        assert journal
+
+        def place(entry: tuple[int, Record]) -> tuple[int, int]:
+            return entry[0], position_of(entry[1])
+
+        def mended() -> Iterator[Record]:
+            new = ((number, self._with_files_saved(number, own)) for number, own in retried)
+            merged = heapq.merge(new, numbered(journal.records()), key=place)
+            for _, versions in itertools.groupby(merged, place):
+                yield next(versions)[1]
+            if self._csv:  # a table of the earlier records would look edited to the next run
+                self._csv.cut(0)
+
+        journal.rewrite(mended())
+        self.backlog = backlog_after(journal.records(), self._listed)
+        self.summary = Summary(resumed=self.summary.resumed)
+        self._tabulate_all(journal)
+
+    def _with_files_saved(self, number: int, outcome: Outcome) -> Record:
+        for attachment in outcome.attachments:
+            self._save(self._path_for(attachment, number, outcome.record), attachment)
+        return outcome.record
 
     def _may_resume(self, resume: bool) -> bool:
         paths = self._outputs.journal
@@ -131,24 +160,30 @@ class Writer:
 
     def _start_exports(self, stack: contextlib.ExitStack, journal: Journal, resuming: bool) -> None:
         outputs = self._outputs
-        if outputs.csv:  # it follows the journal, so it is written again from that
+        if outputs.csv:
             self._csv = stack.enter_context(contextlib.closing(Stream(outputs.csv)))
-            self._csv.cut(0)
-            self._csv.write(tables.csv_head(self._search.key))
         if outputs.coco and not resuming:  # it is written last, but its name is taken now
             with contextlib.closing(Stream(outputs.coco)) as stream:
                 stream.cut(0)
         if outputs.yolo and not (resuming and (outputs.yolo / "data.yaml").exists()):
             data = yolo.data_file(self._search.classes)
             self._save(outputs.yolo / "data.yaml", Attachment("yolo", "", data))
-        self._tabulate(journal.records())
+        self._tabulate_all(journal)
         self.summary.resumed = self.summary.records
+
+    def _tabulate_all(self, journal: Journal) -> None:
+        """The table follows the journal, so it is written again from that."""
+        if self._csv:
+            self._csv.cut(0)
+            self._csv.write(tables.csv_head(self._search.key))
+        self._tabulate(journal.records())
 
     def _tabulate(self, records: Iterable[Record]) -> None:
         for record in records:
             self.summary.records += 1
             self.summary.found += len(items_of(record))
             self.summary.failed += "error" in record
+            self.summary.unverified += "verdict" in record and not record["verdict"]["ok"]
             if self._csv:
                 self._csv.write(tables.csv_rows(record, self._search.key))
 

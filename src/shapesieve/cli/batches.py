@@ -39,7 +39,7 @@ class BatchOptions:
     draw
         A picture to draw the results on, or a folder for several images.
     resume
-        Finish a run that was stopped.
+        Finish a run that was stopped, and try its failures again.
     overwrite
         Replace existing outputs.
     files_from
@@ -159,7 +159,9 @@ def run_batch(
     if resumable:
         earlier = f" ({summary.resumed} from before)" if summary.resumed else ""
         records = f"{summary.records} record{'s' * (summary.records != 1)}{earlier}"
-        tell(f"{display.count(summary.found)} in {records}; {summary.failed or 'none'} failed")
+        faults = f"{summary.unverified} not verified; " * bool(summary.unverified)
+        faults += f"{summary.failed or 'none'} failed"
+        tell(f"{display.count(summary.found)} in {records}; {faults}")
     return int(summary.failed > 0)
 
 
