@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.network.layers import Weights
-from shapesieve.network.products import product
+from shapesieve.network.products import aligned, product
 from shapesieve.workers import Workers
 
 Gradient = Callable[[Weights, np.random.Generator], Weights]
@@ -32,7 +32,7 @@ def descend(
     stepped: Callable[[int], object],
 ) -> Weights:
     """Adam for the last layer and the biases, and orthogonalised momentum (Muon) for the rest."""
-    weights = [matrix.copy() for matrix in start]
+    weights = [aligned(matrix) for matrix in start]
     means, squares = ([np.zeros_like(matrix) for matrix in weights] for _ in range(2))
     generators = np.random.default_rng(schedule.seed).spawn(_SHARDS)
     for step in range(schedule.steps):

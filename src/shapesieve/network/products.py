@@ -13,12 +13,13 @@ from shapesieve.simd import Lanes, load, maximum, multiply_add, splat, store
 MULTIPLE = 32
 """Every matrix's width is a multiple of this."""
 
-# Eight rows of sums must fit in the registers. The order of additions is the same either way.
+# Six rows of sums must fit in the registers. The order of additions is the same either way.
 _LANES = (
-    32 if "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten()) else 8
+    32 if "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten()) else 16
 )
-_ROWS = 8
+_ROWS = 6
 _CACHED_TERMS = 256
+_LINE = 64  # bytes
 
 
 @inline
@@ -34,9 +35,8 @@ def _sums(
     last = len(rows) - 1
     r0, r1, r2 = rows[first], rows[min(first + 1, last)], rows[min(first + 2, last)]
     r3, r4 = rows[min(first + 3, last)], rows[min(first + 4, last)]
-    r5, r6 = rows[min(first + 5, last)], rows[min(first + 6, last)]
-    r7 = rows[min(first + 7, last)]
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0, np.float32, _LANES)
+    r5 = rows[min(first + 5, last)]
+    s0 = s1 = s2 = s3 = s4 = s5 = splat(0, np.float32, _LANES)
     for index in range(len(terms)):
         term, factors = terms[index], load(right, right_rows[index] + column, _LANES)
         s0 = multiply_add(left[np.uint64(r0 + term)], factors, s0)
@@ -45,9 +45,7 @@ def _sums(
         s3 = multiply_add(left[np.uint64(r3 + term)], factors, s3)
         s4 = multiply_add(left[np.uint64(r4 + term)], factors, s4)
         s5 = multiply_add(left[np.uint64(r5 + term)], factors, s5)
-        s6 = multiply_add(left[np.uint64(r6 + term)], factors, s6)
-        s7 = multiply_add(left[np.uint64(r7 + term)], factors, s7)
-    return s0, s1, s2, s3, s4, s5, s6, s7
+    return s0, s1, s2, s3, s4, s5
 
 
 @kernel
@@ -91,6 +89,14 @@ def add_product(
                 for row in range(min(_ROWS, len(rows) - first)):
                     at = out_rows[first + row] + column
                     store(out, at, load(out, at, _LANES) + sums[row])
+
+
+def aligned(matrix: np.ndarray) -> np.ndarray:
+    """A float32 copy whose rows start on cache lines. A load across two of them costs double."""
+    room = np.empty(matrix.size + _LINE // 4, np.float32)
+    copy = room[-room.ctypes.data % _LINE // 4 :][: matrix.size].reshape(matrix.shape)
+    np.copyto(copy, matrix, "safe")
+    return copy
 
 
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from PIL import Image
 from shapesieve.edges.strengths import TYPES
 from shapesieve.lettering.glyphs import HEIGHT, Glyph
 from shapesieve.network.layers import Layer, Weights, weight_shapes
+from shapesieve.network.products import aligned
 from shapesieve.reading import locator
 from shapesieve.reading.hierarchy import BIN, LEVELS
 from shapesieve.reading.script import MAX_CHARACTERS, Kind, Script
@@ -78,8 +79,7 @@ def _stored(name: str, weights: Weights) -> dict[str, np.ndarray]:
 
 
 def _weights(name: str, arrays: Mapping[str, np.ndarray], layers: Sequence[Layer]) -> Weights:
-    stored = [arrays[f"{name}_{number}"] for number in range(len(layers))]
-    weights = [matrix.astype(np.float32, order="C", casting="safe") for matrix in stored]
+    weights = [aligned(arrays[f"{name}_{number}"]) for number in range(len(layers))]
     _require([matrix.shape for matrix in weights] == weight_shapes(layers, TYPES), "its weights")
     _require(all((np.abs(matrix) < _MAX_WEIGHT).all() for matrix in weights), "its weights")
     return weights

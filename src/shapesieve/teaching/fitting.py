@@ -6,6 +6,7 @@ import numpy as np
 
 from shapesieve.network.descent import Schedule, descend
 from shapesieve.network.layers import Weights
+from shapesieve.network.products import aligned
 from shapesieve.reading.hierarchy import learn_bins
 from shapesieve.reading.strips import CLASSES, strip_layers
 from shapesieve.teaching.strip_lessons import StripLessons
@@ -44,7 +45,7 @@ def fit_characters(
 
 
 def as_saved(weights: Weights) -> Weights:
-    return [matrix.astype(np.float16).astype(np.float32) for matrix in weights]
+    return [aligned(matrix.astype(np.float16)) for matrix in weights]
 
 
 def _last_layer(
