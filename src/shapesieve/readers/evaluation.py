@@ -15,6 +15,7 @@ from shapesieve.images import load_grey, name_of
 from shapesieve.readers.reader import Reader
 from shapesieve.reading.comparison import edits
 from shapesieve.reading.labels import Label, Labels, load_labels
+from shapesieve.reading.layouts import layout_of
 from shapesieve.reading.readings import Reading
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ def evaluate(
         except OptionError as error:
             raise LabelError(f"{name_of(label.image)}: {error}") from error
         times.append(time.perf_counter() - start)
-        if script.kind == "plate":
+        if layout_of(script).ranked:
             readings = readings[: shared[_identity(label)]]
         wanted = script.readable(label.text)
         texts = [script.readable(reading.text) for reading in readings] or [""]

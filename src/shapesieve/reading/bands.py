@@ -42,10 +42,6 @@ class Bands:
     def heights(self) -> np.ndarray:
         return self._all[:, 3].real
 
-    def turned_from(self, band: Band) -> np.ndarray:
-        """The cosine of the angle to another band."""
-        return (self._all[:, 1] / band.along).real
-
     def hold(self, points: np.ndarray, reach: tuple[float, float] = (0.5, 0.5)) -> np.ndarray:
         """A row for each point. `reach` is beyond the ends and from the middle line, in heights."""
         centres, directions, lengths, _ = self._all.T

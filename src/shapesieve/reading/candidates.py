@@ -1,4 +1,4 @@
-"""The lines worth reading in an image, best first, at the angles that were asked for."""
+"""The lines worth reading in an image, at the angles that were asked for."""
 
 import cmath
 import math
@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 from shapesieve.edges.pyramid import Pyramid, octave_view
+from shapesieve.network.layers import Weights
+from shapesieve.reading.bands import Band
 from shapesieve.reading.locator import locate, reading_pyramid
 from shapesieve.reading.rows import MAX_COLUMNS
-from shapesieve.reading.script import Script
 from shapesieve.reading.strips import CHARACTER_ROWS, UNKNOWN_STRETCH, Strip
 from shapesieve.workers import Workers
 
@@ -28,6 +29,11 @@ class Candidate(NamedTuple):
     up: complex
     inverted: float
     plate: float
+
+    @property
+    def band(self) -> Band:
+        run = self.end - self.start
+        return Band(self.start + run / 2, run / abs(run), abs(run), 1.15 * abs(self.up))
 
     def strip(self, inverted: bool) -> Strip:
         start, end = np.array([[self.start, self.up], [self.end, self.up]]).view(float)
@@ -46,14 +52,13 @@ def turns_for(angle: tuple[float, float] | None) -> list[float]:
 
 
 def candidates(
-    script: Script, pyramid: Pyramid, turns: list[float], workers: Workers
+    locator: Weights, pyramid: Pyramid, turns: list[float], workers: Workers
 ) -> list[Candidate]:
-    found = [candidate for turn in turns for candidate in _at_turn(script, pyramid, turn, workers)]
-    return sorted(found, key=lambda candidate: -candidate.promise)
+    return [candidate for turn in turns for candidate in _at_turn(locator, pyramid, turn, workers)]
 
 
 def _at_turn(
-    script: Script, pyramid: Pyramid, turn: float, workers: Workers
+    locator: Weights, pyramid: Pyramid, turn: float, workers: Workers
 ) -> Iterator[Candidate]:
     spin, shift = cmath.rect(1, -math.radians(turn)), 0j
     if turn:
@@ -67,14 +72,14 @@ def _at_turn(
         ) / 2
         pyramid = reading_pyramid(np.asarray(level))
     for x, y, height, tilt, slant, text, plate, inverted, left, right, support in locate(
-        script.locator, pyramid, workers
+        locator, pyramid, workers
     ).tolist():
         along = cmath.rect(1, tilt)
         start, end = (
             complex(x, y) + along * (reach - x) / along.real
             for reach in (left - 0.3 * height, right + 0.3 * height)
         )
-        promise = text * support / (support + 3) * (0.03 + plate if script.kind == "plate" else 1)
+        promise = text * support / (support + 3)
         up = along * complex(slant, -1) * height
         yield Candidate(
             promise, start * spin + shift, end * spin + shift, up * spin, inverted, plate

@@ -10,13 +10,12 @@ from shapesieve.matching.region import RegionSource, parse_region
 from shapesieve.reading.bands import Band, Placed
 from shapesieve.reading.candidates import turns_for
 from shapesieve.reading.hierarchy import LEVELS
-from shapesieve.reading.layouts import read_lines, read_plates
+from shapesieve.reading.layouts import layout_of
 from shapesieve.reading.locator import reading_pyramid
 from shapesieve.reading.patterns import Pattern
 from shapesieve.reading.readings import Reading
 from shapesieve.reading.rows import Follower
 from shapesieve.reading.script import Script
-from shapesieve.reading.survey import survey
 from shapesieve.workers import Workers
 
 _CONTEXT = 0.2  # of a region's shorter side, looked at around it
@@ -48,7 +47,8 @@ def rows_in(
         )
         grey = grey[window]
     hierarchy = script.hierarchy.flattened() if exhaustive else script.hierarchy
-    rows = survey(Follower(script, hierarchy, reading_pyramid(grey), tallies), turns, workers)
+    follower = Follower(script, hierarchy, reading_pyramid(grey), tallies)
+    rows = layout_of(script).survey(follower).rows(turns, workers)
     if not part:
         return Sighting(rows, grey.shape[1], tallies)
     inside = []
@@ -61,9 +61,7 @@ def rows_in(
 
 
 def readings_of(sighting: Sighting, script: Script, pattern: Pattern | None) -> list[Reading]:
-    if script.kind == "plate":
-        return read_plates(sighting.rows, script, pattern, sighting.width)
-    return read_lines(sighting.rows, script, pattern)
+    return layout_of(script).read(sighting.rows, script, pattern, sighting.width)
 
 
 def _checked_angle(angle: Sequence[float] | float | None) -> tuple[float, float] | None:

@@ -13,6 +13,7 @@ from shapesieve.reading.script import Script
 from shapesieve.reading.sequences import Hypothesis, Slot, compete, slots_of
 from shapesieve.reading.strips import DAMAGED
 
+_STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _ALTERNATIVES = 4
 _RUN = 0.5  # the cost of each run of letters or of digits, where the font is unknown
 _BREAK_IN_A_WORD = 3.0  # of a capital or a 0 among small letters, whose sizes are hard to judge
@@ -23,7 +24,7 @@ _UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the m
 
 def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> Reading | None:
     slots = slots_of(rows, script)
-    hypotheses = compete(slots, pattern, spaces=script.kind != "plate")
+    hypotheses = compete(slots, pattern, script.spelling.spaces)
     if not hypotheses:
         return None
     hypotheses = _favouring_runs(hypotheses, 0 if script.faces else _RUN)
@@ -36,6 +37,25 @@ def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> R
     corners = _outline(np.array([character.corners for character in characters]), len(rows) > 1)
     return Reading(
         best.text, shares[best.text] * scale, characters, corners, others[:_ALTERNATIVES]
+    )
+
+
+def log_odds(chance: float) -> float:
+    chance = min(max(chance, 0.01), 0.99)
+    return math.log(chance / (1 - chance))
+
+
+def discounted(reading: Reading, odds: float) -> Reading:
+    """Allow for the chance that it is not the wanted kind of text at all."""
+    real = 1 / (1 + math.exp(-odds))
+    reading.confidence *= real
+    reading.alternatives = [Alternative(text, share * real) for text, share in reading.alternatives]
+    return reading
+
+
+def stem_share(reading: Reading) -> float:
+    return sum(character.text in _STEMS for character in reading.characters) / len(
+        reading.characters
     )
 
 
@@ -60,7 +80,9 @@ def _shares(
     shares: dict[str, float] = {}
     spellings: dict[str, str] = {}
     for cost, text, _ in hypotheses:
-        first = spellings.setdefault(script.comparable(text) if script.twins else text, text)
+        first = spellings.setdefault(
+            script.comparable(text) if script.spelling.twins else text, text
+        )
         shares[first] = shares.get(first, 0) + math.exp(-cost)
         shares.setdefault(text, math.exp(-cost))
     allowed = sum(shares[text] for text in spellings.values())
@@ -83,7 +105,7 @@ def _characters(
         score = sum(
             math.exp(-cost)
             for c, cost in slots[slot].choices
-            if c in (text, script.twins.get(text))
+            if c in (text, script.spelling.twins.get(text))
         )
         characters.append(Character(text, min(score, 1.0), box, harm))
     return characters

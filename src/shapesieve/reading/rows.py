@@ -1,6 +1,7 @@
 """Follow one candidate line: index its characters, refine their common pose, and look again."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -38,7 +39,8 @@ _LOOKS = 3
 _SETTLED = np.array([1.0, 0.06, 0.16, 0.07])  # in the outputs RISE to SLANT
 _STRAY = np.array([2.5, 0.15])  # how far a character's RISE and SIZE may be from its line's
 _LENIENCE = 0.7  # the share added to _SETTLED where every character is clear
-_CURVED = 10  # characters from which a line may bend
+_LONG = 10  # characters from which a line may bend, and its kind is beyond doubt
+_FOREIGN = 0.4  # text that belongs less than this is another kind, or upside down
 
 
 def chance(odds: np.ndarray) -> np.ndarray:
@@ -110,10 +112,12 @@ class Follower(NamedTuple):
         drop_faint(found, _widths(found), grey, self.script)
         return Row(strip, found, plate)
 
-    def follow(self, row: Row, least: float) -> Row | None:
-        """Refine a first look. None if it never shows `least` characters' worth of evidence."""
+    def follow(self, row: Row, least: float, is_known: Callable[[Row], bool]) -> Row | None:
+        """Refine a first look. None if it never shows `least` evidence, or was read before."""
         looks = 1.0
         while (row := _best_run(row)).evidence >= least * min(1, 0.6 * looks):
+            if is_known(row):
+                break
             line, columns = (
                 _common_line(row, self.script),
                 row.found[row.weights > 0.3 * row.weights.max(), SHIFT],
@@ -121,9 +125,12 @@ class Follower(NamedTuple):
             room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
             sure = row.evidence > 0.97 * np.count_nonzero(row.weights > 0.05)
             settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED * (1 + _LENIENCE * sure)).all()
-            if (settled and room > _ROOM) or looks >= _LOOKS:
+            foreign = row.evidence > _LONG and row.belongs < _FOREIGN
+            if (settled and room > _ROOM) or foreign or looks >= _LOOKS:
                 return _kept_to_line(row, line)
-            strip = _refitted(row.strip, line, columns[0], columns[-1])
+            # A long line that runs off its strip gets room in proportion, to end in few looks.
+            margin = row.evidence / 5 if room < _ROOM and looks > 1 and row.evidence > _LONG else 0
+            strip = _refitted(row.strip, line, columns[0], columns[-1], max(margin, _MARGIN))
             if strip.width > MAX_COLUMNS:
                 return _kept_to_line(row, line)
             again = self.look(strip, row.plate)
@@ -163,7 +170,7 @@ def _common_line(row: Row, script: Script) -> _Line:
     weights *= row.weights.max() ** 2 / weights.max()
     middle = float(weights @ columns / weights.sum())
     powers = ((columns[:, None] - middle) / 100.0) ** np.arange(3)
-    stiffness = np.diag([1e-9, 0.03, 0.3 if row.evidence > _CURVED else 1e6])
+    stiffness = np.diag([1e-9, 0.03, 0.3 if row.evidence > _LONG else 1e6])
     for _ in range(2):
         weighted = powers.T * weights
         terms = np.linalg.solve(weighted @ powers + stiffness, weighted @ poses)
@@ -181,7 +188,7 @@ def _kept_to_line(row: Row, line: _Line) -> Row:
     return Row(row.strip, found, row.plate)
 
 
-def _refitted(strip: Strip, line: _Line, first: float, last: float) -> Strip:
+def _refitted(strip: Strip, line: _Line, first: float, last: float, margin: float) -> Strip:
     columns = np.array([first - TYPICAL_WIDTH / 2, (first + last) / 2, last + TYPICAL_WIDTH / 2])
     centres, ups = strip.at(columns).view(complex).T
     rise, size, typical, slant = line.at(columns).T
@@ -190,7 +197,7 @@ def _refitted(strip: Strip, line: _Line, first: float, last: float) -> Strip:
     ups = (ups + along * CHARACTER_ROWS * slant) * np.exp(size)
     stretch = strips.stretch_for(TYPICAL_WIDTH * math.exp(typical[1]) * abs(along) / abs(ups[1]))
     start, _, end = np.column_stack([centres, ups]).view(float)
-    new = Strip.between(start, end, stretch, _MARGIN, strip.inverted)
+    new = Strip.between(start, end, stretch, margin, strip.inverted)
     sag, half = centres[1] - (centres[0] + centres[2]) / 2, abs(centres[2] - centres[0]) / 2
     bend, middle = math.hypot(*new.course[1, :2]) ** 2 / half**2, new.width / 2
     new.course[:, :2] += np.outer(

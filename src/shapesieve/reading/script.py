@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,25 @@ Kind = Literal["plate", "digits7", "dot-matrix", "print"]
 MAX_CHARACTERS = 4096
 _SMALL_DOUBLES = "cosuvwxz"
 """Small letters that differ from their capitals in little but size."""
+
+
+class Spelling(NamedTuple):
+    """Which differences between two texts count."""
+
+    spaces: bool
+    small_letters: bool
+    unread: str
+    twins: Mapping[str, str]
+    """Characters that are often drawn alike, so that only neighbours or a pattern can decide."""
+
+
+_AS_PRINTED = Spelling(spaces=True, small_letters=True, unread=" ", twins={})
+_ON_PLATES = Spelling(
+    spaces=False,
+    small_letters=False,
+    unread=" -\N{EN DASH}.\N{MIDDLE DOT}",
+    twins={"O": "0", "0": "O", "I": "1", "1": "I"},
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,23 +70,19 @@ class Script:
         doubles += [c.upper() for c in doubles] + ["0"] * ("o" in doubles)
         return np.array([0.03 if c in doubles else 1 for c in self.alphabet])
 
-    @cached_property
-    def twins(self) -> dict[str, str]:
-        """Many plates draw these alike, so only their neighbours or a pattern can decide."""
-        return {"O": "0", "0": "O", "I": "1", "1": "I"} if self.kind == "plate" else {}
+    @property
+    def spelling(self) -> Spelling:
+        return _ON_PLATES if self.kind == "plate" else _AS_PRINTED
 
     def readable(self, text: str) -> str:
         """The characters of a label that a reading holds: no spaces, nor a plate's dashes."""
-        text = "".join(
-            c for c in unicodedata.normalize("NFC", text) if c.isprintable() and c != " "
-        )
-        if self.kind == "plate":
-            return "".join(c for c in text.upper() if c not in "-\N{EN DASH}.\N{MIDDLE DOT}")
-        return text
+        text = unicodedata.normalize("NFC", text if self.spelling.small_letters else text.upper())
+        return "".join(c for c in text if c.isprintable() and c not in self.spelling.unread)
 
     def folded(self, text: str) -> str:
         """With twins made the same, for comparing."""
-        return "".join(min(c, self.twins.get(c, c)) for c in text)
+        twins = self.spelling.twins
+        return "".join(min(c, twins.get(c, c)) for c in text) if twins else text
 
     def comparable(self, text: str) -> str:
         return self.folded(self.readable(text))

@@ -69,8 +69,8 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
                 for c in rivals
                 if scores[c] > scores[rivals[0]] - CLEAR
             }
-            for character in costs.keys() & script.twins.keys():
-                costs.setdefault(script.twins[character], costs[character] + CLEAR)
+            for character in costs.keys() & script.spelling.twins.keys():
+                costs.setdefault(script.spelling.twins[character], costs[character] + CLEAR)
             if odds < CLEAR or any(overlaps[number : number + 2]):
                 costs[""] = present + odds
             slots.append(Slot(list(costs.items()), overlaps[number], spaced[number]))

@@ -16,7 +16,7 @@ _ODDS_PER_HEIGHT, _SURE = 50, 8.0
 def space_odds(row: Row, script: Script) -> np.ndarray:
     """The log odds of a space before each detection."""
     odds, clear = row.found[:, SPACED].copy(), np.flatnonzero(row.weights > 0.3)
-    if len(clear) < 4 or script.kind == "plate":
+    if len(clear) < 4 or not script.spelling.spaces:
         return odds
     found, height, own = row.found[clear], row.strip.columns_per_height, odds[clear[1:]]
     pitches, widths = np.diff(found[:, SHIFT]) / height, row.widths()[clear] / height

@@ -10,7 +10,7 @@ from shapesieve.lettering.lines import MARK
 from shapesieve.reading import strips
 from shapesieve.reading.bands import Placed
 from shapesieve.reading.comparison import aligned
-from shapesieve.reading.layouts import plate_rows
+from shapesieve.reading.layouts import layout_of
 from shapesieve.reading.rows import Row
 from shapesieve.reading.script import Script
 from shapesieve.reading.strips import CLASSES, PRESENT
@@ -37,7 +37,7 @@ def align(
 ) -> Alignment | None:
     """The plate or line that best explains the text."""
     groups = [[placed] for placed in rows]
-    groups += [group for group in plate_rows(rows) if len(group) > 1 and script.kind == "plate"]
+    groups += [group for group in layout_of(script).groups(rows) if len(group) > 1]
     options = [_align(text, spaced, [row for row, _ in group], script) for group in groups]
     return min(options, key=lambda option: option.cost, default=None)
 
@@ -49,7 +49,7 @@ def _align(text: str, spaced: Sequence[bool], rows: list[Row], script: Script) -
         if character in script.alphabet:
             either = [
                 CLASSES + script.alphabet.index(c)
-                for c in (character, script.twins.get(character, character))
+                for c in (character, script.spelling.twins.get(character, character))
             ]
             costs[number] = np.minimum(-found[:, either].max(axis=1), _WORST_CLASS)
     absent, extra = np.logaddexp(0, -found[:, PRESENT]), np.logaddexp(0, found[:, PRESENT])
