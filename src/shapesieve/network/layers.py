@@ -95,9 +95,11 @@ def random_weights(layers: Sequence[Layer], channels: int, rng: np.random.Genera
 
 def forward(weights: Weights, wiring: Sequence[Wiring], planes: np.ndarray) -> list[np.ndarray]:
     """The input and each wired layer's flat map. All but the last of the weights rectify."""
-    maps = [planes.ravel()]
+    # One block: an allocator would give several back to the system, to fault them in again.
+    maps, room = [planes.ravel()], np.zeros(sum(wires.size for wires in wiring), np.float32)
     for matrix, wires in zip(weights, wiring, strict=False):
-        out, least = np.zeros(wires.size, np.float32), -np.inf if matrix is weights[-1] else 0.0
+        out, room = room[: wires.size], room[wires.size :]
+        least = -np.inf if matrix is weights[-1] else 0.0
         reading = maps[-1], wires.windows, wires.taps, matrix.ravel(), wires.weight_rows
         write_product(*reading, matrix[-1], least, out, wires.outputs)
         maps.append(out)

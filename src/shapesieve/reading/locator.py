@@ -35,7 +35,7 @@ LAYERS = (
 _MIN_SLOPE = 1.5
 _STEM_SLOPES = 0.45  # about two faint stems, of ten rows each
 _LEAST_ODDS = -2.5
-_BAND_PIXELS, _PIXELS_PER_THREAD = 1 << 21, 1 << 18
+_BAND_PIXELS, _PIXELS_PER_THREAD = 1 << 20, 1 << 18
 _BAND_OVERLAP = 5 * SPACING  # as far as the layers reach
 
 
