@@ -58,6 +58,14 @@ def test_any_angle_when_asked(reader, turn):
     assert abs((np.degrees(np.arctan2(-drop, run)) - turn + 180) % 360 - 180) < 4
 
 
+def test_a_page_at_any_angle_is_read_once(reader, rng):
+    lines = [scenes.random_text(ALPHABET[:26], 30, rng) for _ in range(12)]
+    page = picture("\n".join(lines), 17)
+    level, turned = reader.read(page), reader.read(page, angle=(-180, 180))
+    assert texts(level) == texts(turned) == lines
+    assert turned.levels[0][0] < 3 * level.levels[0][0]
+
+
 def test_a_pattern_picks_lines_and_their_spacing(reader):
     image = picture("EXP 1231\nL44 71")
     assert texts(reader.with_pattern(r"L\d{4}").read(image)) == ["L4471"]

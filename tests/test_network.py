@@ -11,6 +11,7 @@ from shapesieve.network.layers import Layer, backward, forward, random_weights, 
 from shapesieve.network.products import product
 from shapesieve.reading import locator
 from shapesieve.reading.strips import ROWS, Strip, _straighten
+from shapesieve.reading.turning import middle_of, turned
 from shapesieve.workers import Workers
 
 LAYERS = (
@@ -111,6 +112,20 @@ def test_cell_strengths_sum_the_matchers_edges(rng, shape):
         y, x = np.nonzero(edges & 1 << kind)
         expected[kind, y // 4 + 1, x // 4 + 1] = True
     assert np.array_equal(planes > 0, expected)
+
+
+@pytest.mark.parametrize("degrees", [0.5, 30, 90, 200])
+@pytest.mark.parametrize("shape", [(1, 1), (37, 150)])
+def test_turning_is_bilinear(rng, shape, degrees):
+    image, spin = rng.integers(0, 256, shape, np.uint8), np.exp(1j * np.radians(degrees))
+    level = turned(locator.reading_pyramid(image), complex(spin))
+    y, x = np.indices(level.shape)
+    points = (x + 1j * y - middle_of(level)) * spin + middle_of(image)
+    places = np.array([points.imag, points.real])
+    inside = (np.abs(places.T - (np.array(shape) - 1) / 2) < np.array(shape) / 2 - 0.01).all(-1).T
+    plain = ndimage.map_coordinates(image.astype(float), places, order=1, mode="nearest")
+    assert inside.sum() == pytest.approx(image.size, rel=0.02)
+    assert np.allclose(level[inside], plain[inside], atol=0.51)
 
 
 def test_straightening_is_bilinear_and_fills_the_outside_with_paper(rng):

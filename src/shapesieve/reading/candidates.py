@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from shapesieve.edges.pyramid import Pyramid, octave_view
 from shapesieve.network.layers import Weights
@@ -14,6 +13,7 @@ from shapesieve.reading.bands import Band
 from shapesieve.reading.locator import locate, reading_pyramid
 from shapesieve.reading.rows import MAX_COLUMNS
 from shapesieve.reading.strips import CHARACTER_ROWS, UNKNOWN_STRETCH, Strip
+from shapesieve.reading.turning import middle_of, turned
 from shapesieve.workers import Workers
 
 _TURN_STEP = 24  # degrees; the locator allows 15 either way
@@ -35,6 +35,9 @@ class Candidate(NamedTuple):
         run = self.end - self.start
         return Band(self.start + run / 2, run / abs(run), abs(run), 1.15 * abs(self.up))
 
+    def upside_down(self) -> "Candidate":
+        return self._replace(start=self.end, end=self.start, up=-self.up)
+
     def strip(self, inverted: bool) -> Strip:
         start, end = np.array([[self.start, self.up], [self.end, self.up]]).view(float)
         strip = Strip.between(start, end, UNKNOWN_STRETCH, _MARGIN, inverted)
@@ -52,38 +55,39 @@ def turns_for(angle: tuple[float, float] | None) -> list[float]:
 
 
 def candidates(
-    locator: Weights, pyramid: Pyramid, turns: list[float], workers: Workers
+    locator: Weights, pyramid: Pyramid, turns: list[float], workers: Workers, paired: bool
 ) -> list[Candidate]:
-    return [candidate for turn in turns for candidate in _at_turn(locator, pyramid, turn, workers)]
+    """With `paired`, opposite turns share a search, whose lines are given either way up."""
+    opposed = [turn for turn in turns if paired and turn + 180 in turns]
+    searched = [turn for turn in turns if turn - 180 not in opposed]
+    each = workers.part(len(searched))
+
+    def at_turn(turn: float) -> list[Candidate]:
+        if each.out_of_time():
+            return []
+        found = _located(locator, pyramid, turn, each)
+        return found + [line.upside_down() for line in found if turn in opposed]
+
+    return [line for found in workers.map(at_turn, searched) for line in found]
 
 
-def _at_turn(
-    locator: Weights, pyramid: Pyramid, turn: float, workers: Workers
-) -> Iterator[Candidate]:
-    spin, shift = cmath.rect(1, -math.radians(turn)), 0j
+def _located(locator: Weights, pyramid: Pyramid, turn: float, workers: Workers) -> list[Candidate]:
+    spin, shift, found = cmath.rect(1, -math.radians(turn)), 0j, []
     if turn:
-        grey = octave_view(pyramid, 0)
-        paper = int(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
-        level = Image.fromarray(grey).rotate(
-            -turn, Image.Resampling.BILINEAR, True, fillcolor=paper
-        )
-        shift = (
-            complex(*grey.shape[::-1]) - (1 + 1j) - (complex(*level.size) - (1 + 1j)) * spin
-        ) / 2
-        pyramid = reading_pyramid(np.asarray(level))
+        level = turned(pyramid, spin)
+        shift = middle_of(octave_view(pyramid, 0)) - middle_of(level) * spin
+        pyramid = reading_pyramid(level)
     for x, y, height, tilt, slant, text, plate, inverted, left, right, support in locate(
         locator, pyramid, workers
     ).tolist():
         along = cmath.rect(1, tilt)
         start, end = (
-            complex(x, y) + along * (reach - x) / along.real
+            (complex(x, y) + along * (reach - x) / along.real) * spin + shift
             for reach in (left - 0.3 * height, right + 0.3 * height)
         )
-        promise = text * support / (support + 3)
-        up = along * complex(slant, -1) * height
-        yield Candidate(
-            promise, start * spin + shift, end * spin + shift, up * spin, inverted, plate
-        )
+        up = along * complex(slant, -1) * height * spin
+        found.append(Candidate(text * support / (support + 3), start, end, up, inverted, plate))
+    return found
 
 
 def whole_crop(width: int, height: int) -> Iterator[Candidate]:

@@ -28,6 +28,7 @@ _RIVALRY = 2.5  # smaller text beside a serial is a slogan, unless it is this mu
 
 class PlateSurvey(Survey):
     least_evidence, solid_evidence = 1.5, 4.0
+    located_upside_down = False  # the locator would still see text, but less of a plate
 
     def _worth_trying(self, lines: list[Candidate]) -> Iterator[Candidate]:
         weighed = [line._replace(promise=line.promise * (0.03 + line.plate)) for line in lines]

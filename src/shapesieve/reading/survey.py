@@ -20,6 +20,7 @@ class Survey:
     """The search of one image for lines of text. Evidence is in characters' worth."""
 
     least_evidence, solid_evidence = 0.7, 3.0
+    located_upside_down = True
 
     def __init__(self, follower: Follower) -> None:
         self._follower, self._rows, self._coverage = follower, list[Placed](), Coverage()
@@ -28,7 +29,8 @@ class Survey:
         """Of the rows that are surely the wanted kind of text."""
 
     def rows(self, turns: list[float], workers: Workers) -> list[Placed]:
-        lines = candidates(self._follower.script.locator, self._follower.pyramid, turns, workers)
+        locator, pyramid = self._follower.script.locator, self._follower.pyramid
+        lines = candidates(locator, pyramid, turns, workers, self.located_upside_down)
         for line in self._worth_trying(lines):
             if workers.out_of_time():
                 break

@@ -38,17 +38,16 @@ def _trace(votes: np.ndarray, seeds: np.ndarray, room: np.ndarray, lines: np.nda
             break
         if seed.taken:
             continue
-        near = 0
+        near, slope = 0, math.tan(seed.turn)
+        reach = _LONGEST * seed.height * (abs(seed.turn) + 0.05)
         for direction in -1, 1:
             other = index + (direction > 0)
-            while 0 <= other < len(votes) and abs(
-                votes[other].y - seed.y
-            ) < _LONGEST * seed.height * (abs(seed.turn) + 0.05):
+            while 0 <= other < len(votes) and abs(votes[other].y - seed.y) < reach:
                 vote = votes[other]
                 run = vote.x - seed.x
-                off = abs(vote.y - seed.y - run * math.tan(seed.turn))
-                if not vote.taken and off < seed.height + 0.08 * abs(run):
-                    room[near], near = other, near + 1
+                close = abs(vote.y - seed.y - run * slope) < seed.height + 0.08 * abs(run)
+                room[near] = other
+                near += close & (not vote.taken)
                 other += direction
         _grow(votes, room[:near], seed, lines[count])
         count += 1
