@@ -9,6 +9,7 @@ from shapesieve.reading.bands import Band, Placed
 from shapesieve.reading.interpretation import discounted, interpret, log_odds, stem_share
 from shapesieve.reading.patterns import Pattern
 from shapesieve.reading.readings import Reading
+from shapesieve.reading.rows import FOREIGN
 from shapesieve.reading.script import Script
 
 
@@ -18,7 +19,9 @@ def read_lines(
     kept = []
     for row, band in rows:
         odds = log_odds(row.belongs) + 2 * (row.evidence - 1.5)
-        reading = None if row.belongs < 0.4 else interpret([row], script, pattern)
+        reading = (
+            None if row.belongs < FOREIGN or row.switched_off else interpret([row], script, pattern)
+        )
         if reading is None:
             continue
         mean_score = np.mean([character.score for character in reading.characters])

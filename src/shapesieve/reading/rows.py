@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from shapesieve.edges.pyramid import Pyramid
 from shapesieve.edges.strengths import TYPES
 from shapesieve.network.layers import forward
 from shapesieve.reading import strips
-from shapesieve.reading.faint import drop_faint
+from shapesieve.reading.faint import drop_faint, is_switched_off
 from shapesieve.reading.hierarchy import Hierarchy
 from shapesieve.reading.script import Script
 from shapesieve.reading.strips import (
@@ -32,6 +32,8 @@ from shapesieve.reading.strips import (
 )
 
 MAX_COLUMNS = 8192
+FOREIGN = 0.4
+"""Text that belongs less than this is of another kind, or upside down."""
 
 _MARGIN, _ROOM = 2.0, 1.3  # heights looked at beyond the last character, and the least that will do
 _WIDEST_GAP = 2.6
@@ -40,7 +42,6 @@ _SETTLED = np.array([1.0, 0.06, 0.16, 0.07])  # in the outputs RISE to SLANT
 _STRAY = np.array([2.5, 0.15])  # how far a character's RISE and SIZE may be from its line's
 _LENIENCE = 0.7  # the share added to _SETTLED where every character is clear
 _LONG = 10  # characters from which a line may bend, and its kind is beyond doubt
-_FOREIGN = 0.4  # text that belongs less than this is another kind, or upside down
 
 
 def chance(odds: np.ndarray) -> np.ndarray:
@@ -56,6 +57,8 @@ class Row:
     """For each, the outputs of `strips`: poses in their own units, and classes as log chances."""
     plate: float
     """The locator's belief that this is a plate's serial."""
+    switched_off: bool
+    """Whether it is a display that shows nothing. As a row, it keeps others off its place."""
 
     def __post_init__(self) -> None:
         self.weights = chance(self.found[:, PRESENT]) * np.exp(self.found[:, CLASSES:].max(axis=1))
@@ -66,7 +69,7 @@ class Row:
         )
 
     def only(self, kept: np.ndarray | slice) -> "Row":
-        return Row(self.strip, self.found[kept], self.plate)
+        return replace(self, found=self.found[kept])
 
     def frames(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each detection's centre, top less centre, and right side less centre, as x + iy."""
@@ -110,7 +113,7 @@ class Follower(NamedTuple):
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
         drop_faint(found, _widths(found), grey, self.script)
-        return Row(strip, found, plate)
+        return Row(strip, found, plate, is_switched_off(found, grey, self.script))
 
     def follow(self, row: Row, least: float, is_known: Callable[[Row], bool]) -> Row | None:
         """Refine a first look. None if it never shows `least` evidence, or was read before."""
@@ -125,7 +128,7 @@ class Follower(NamedTuple):
             room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
             sure = row.evidence > 0.97 * np.count_nonzero(row.weights > 0.05)
             settled = (np.abs(line.at(columns[[0, -1]])) < _SETTLED * (1 + _LENIENCE * sure)).all()
-            foreign = row.evidence > _LONG and row.belongs < _FOREIGN
+            foreign = row.evidence > _LONG and row.belongs < FOREIGN
             if (settled and room > _ROOM) or foreign or looks >= _LOOKS:
                 return _kept_to_line(row, line)
             # A long line that runs off its strip gets room in proportion, to end in few looks.
@@ -185,7 +188,7 @@ def _kept_to_line(row: Row, line: _Line) -> Row:
     found = row.found.copy()
     strays = (found[:, RISE : SIZE + 1] - line.at(found[:, SHIFT])[:, :2]) / _STRAY
     found[:, PRESENT] -= 2 * np.maximum((strays * strays).sum(axis=1) - 1, 0)
-    return Row(row.strip, found, row.plate)
+    return replace(row, found=found)
 
 
 def _refitted(strip: Strip, line: _Line, first: float, last: float, margin: float) -> Strip:
