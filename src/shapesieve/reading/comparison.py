@@ -4,42 +4,53 @@ from collections.abc import Callable
 
 import numpy as np
 
+from shapesieve.compiler import kernel
+
 Pair = tuple[int | None, int | None]
+
+_PAIRED, _DOWN, _ACROSS = range(3)
 
 
 def aligned(
     costs: np.ndarray, unmatched_rows: np.ndarray, unmatched_columns: np.ndarray
 ) -> tuple[float, list[Pair]]:
     """The cheapest way to pair rows with columns in order. None stands beside one left over."""
-    height, width = costs.shape
-    pairing, row_costs, column_costs = (
-        costs.tolist(),
-        unmatched_rows.tolist(),
-        unmatched_columns.tolist(),
-    )
-    best = [[(0.0, 0, 0)] * (width + 1) for _ in range(height + 1)]
-    for row in range(height + 1):
-        for column in range(not row, width + 1):
-            moves = []
-            if row and column:
-                moves.append((best[row - 1][column - 1][0] + pairing[row - 1][column - 1], 1, 1))
-            if row:
-                moves.append((best[row - 1][column][0] + row_costs[row - 1], 1, 0))
-            if column:
-                moves.append((best[row][column - 1][0] + column_costs[column - 1], 0, 1))
-            best[row][column] = min(moves, key=lambda move: move[0])
-    pairs, row, column = [], height, width
+    row, column = costs.shape
+    totals, moves = np.zeros((row + 1, column + 1)), np.empty((row + 1, column + 1), np.uint8)
+    leftovers = unmatched_rows.astype(float), unmatched_columns.astype(float)
+    _fill(costs.astype(float), *leftovers, totals, moves)
+    pairs = []
     while row or column:
-        _, down, across = best[row][column]
+        move = moves.item(row, column)
+        down, across = move != _ACROSS, move != _DOWN
         row, column = row - down, column - across
         pairs.append((row if down else None, column if across else None))
-    return best[height][width][0], pairs[::-1]
+    return totals.item(-1), pairs[::-1]
+
+
+@kernel
+def _fill(
+    costs: np.ndarray,
+    unmatched_rows: np.ndarray,
+    unmatched_columns: np.ndarray,
+    totals: np.ndarray,
+    moves: np.ndarray,
+) -> None:
+    for row in range(totals.shape[0]):
+        for column in range(int(row == 0), totals.shape[1]):
+            paired = down = across = np.inf
+            if row and column:
+                paired = totals[row - 1, column - 1] + costs[row - 1, column - 1]
+            if row:
+                down = totals[row - 1, column] + unmatched_rows[row - 1]
+            if column:
+                across = totals[row, column - 1] + unmatched_columns[column - 1]
+            totals[row, column] = best = min(paired, down, across)
+            moves[row, column] = _PAIRED if paired == best else _DOWN if down == best else _ACROSS
 
 
 def edits(expected: str, seen: str, fold: Callable[[str], str]) -> tuple[int, list[Pair]]:
     """The edit distance, and the pairs of positions that give it."""
-    differ = np.array([[a != b for b in fold(seen)] for a in fold(expected)], float)
-    cost, pairs = aligned(
-        differ.reshape(len(expected), len(seen)), np.ones(len(expected)), np.ones(len(seen))
-    )
+    differ = np.not_equal.outer(*(list(map(ord, fold(text))) for text in (expected, seen)))
+    cost, pairs = aligned(differ, np.ones(len(expected)), np.ones(len(seen)))
     return round(cost), pairs
