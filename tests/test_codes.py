@@ -93,6 +93,11 @@ def test_verification_names_the_character(reader):
         reader.verify(image, "q12")
 
 
+def test_one_search_gives_the_readings_with_the_pattern_and_the_verdict_without(reader):
+    readings, verdict = reader.with_pattern("L.*").read_and_verify(picture("L44\n2031"), "2031")
+    assert (texts(readings), verdict.ok) == (["L44"], True)
+
+
 def test_verification_sees_damage(reader):
     image = Image.fromarray(picture("84B3H8", 32))
     (left, top), _, (right, bottom), _ = reader.read(image)[0].characters[4].corners
@@ -146,6 +151,14 @@ def test_the_print_reader_knows_small_letters():
     assert texts(ss.Reader.builtin("print").read(picture("Batch 47 made 2031"))) == [
         "Batch 47 made 2031"
     ]
+
+
+@pytest.mark.parametrize(("ink", "read"), [(0.1, []), (0.6, ["888"])])
+@pytest.mark.parametrize("glowing", [False, True])
+def test_a_display_that_is_switched_off_shows_nothing(ink, read, glowing):
+    eights = set_line("888", segments.typeface(np.random.default_rng(4), False)).ink
+    image = (220 - ink * np.pad(eights, 10)).astype(np.uint8)
+    assert texts(ss.Reader.builtin("digits7").read(255 - image if glowing else image)) == read
 
 
 @pytest.mark.parametrize("text", ["7.1", "11.1", "-1"])

@@ -16,7 +16,6 @@ from rendering import gear, paint, photograph, template_of
 from scenery import PART, PART_TEMPLATE, scene_of
 
 import shapesieve as ss
-from shapesieve.cli.evaluate_matches import evaluate_matches
 from shapesieve.exports.tables import as_text
 
 pytestmark = pytest.mark.usefixtures("workplace")
@@ -173,7 +172,7 @@ def test_scores_agree_with_pycocotools(labelled):
     assert scores.total.average_precision == pytest.approx(reference.stats[1])
 
 
-def test_crowds_missing_images_and_other_categories(labelled, capsys):
+def test_crowds_missing_images_and_other_categories(labelled, command):
     model, data = labelled
     data["images"].append({"id": 1, "file_name": "gone.png"})
     data["annotations"] += [
@@ -183,8 +182,8 @@ def test_crowds_missing_images_and_other_categories(labelled, capsys):
     ]
     Path("labels.json").write_text(json.dumps(data))
     model.save("gear.sieve")
-    assert evaluate_matches(Path("labels.json"), None, Path("gear.sieve")) == 1
-    out, err = capsys.readouterr()
+    status, out, err = command("evaluate labels.json --model gear.sieve")
+    assert status == 1
     assert out.splitlines()[1].split()[:6] == ["gear", "4", "2", "0", "100.0%", "50.0%"]
     assert "gone.png" in err and "nut" in err
 

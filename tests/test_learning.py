@@ -27,14 +27,17 @@ def folder(tmp_path_factory):
         text = "".join(rng.choice(list("ABCDE23457" + "&" * 2), 6))
         Image.fromarray(photograph(text, number)).save(folder / f"{number}.png")
         rows.append(f"{number}.png,{'XXMWYY' if number == 5 else text}")
-    (folder / "labels.csv").write_text("\n".join(rows))
+    Image.fromarray(street(size=(320, 200))).save(folder / "road.png")
+    Image.fromarray(photograph("KX47RTB")).save(folder / "untyped.png")
+    (folder / "labels.csv").write_text("\n".join([*rows, "road.png,", "untyped.png,"]))
     return folder
 
 
 def test_learning_adds_keeps_and_doubts(folder, tmp_path, capsys):
     assert main(["learn", str(folder / "labels.csv"), "-o", str(tmp_path / "gate.sieve")]) == 0
     doubts = [line for line in capsys.readouterr().err.splitlines() if "check " in line]
-    assert len(doubts) == 1 and "5.png" in doubts[0] and "left out" in doubts[0]
+    assert len(doubts) == 2 and "5.png" in doubts[0] and "left out" in doubts[0]
+    assert "untyped.png" in doubts[1] and "KX47RTB" in doubts[1]
     reader = ss.Reader.load(tmp_path / "gate.sieve")
     for text in "B&47&C", "XMW689K", "RTYUPZ6":
         assert reader.read(photograph(text, 99))[0].text == text
@@ -64,11 +67,20 @@ def test_evaluation_counts_strings_characters_and_confusions():
     assert [miss.reading.text for miss in result.misses] == ["KX47RT8", "PX52TNA"]
 
 
+def test_an_image_with_several_labels_is_read_once():
+    scene, steps = street((plate("PX52TNA"), (200, 90)), (plate("HB38EWK"), (400, 330))), []
+    labels = [ss.Label(scene, "PX52TNA"), ss.Label(scene[::-1, :9], ""), ss.Label(scene, "HB38EWK")]
+    result = ss.evaluate(ss.Reader.builtin("plate"), labels, progress=lambda *s: steps.append(s))
+    assert (result.count, result.misses, max(steps)) == (3, [], ("reading", 2, 2))
+
+
 def test_the_evaluate_command(folder, tmp_path, capsys):
     sheet = tmp_path / "misses.png"
     assert main(["evaluate", str(folder / "labels.csv"), "--json", "--sheet", str(sheet)]) == 0
     report = json.loads(capsys.readouterr().out)
-    assert report["count"] == 24 and "XXMWYY" in [miss["text"] for miss in report["misses"]]
+    misses = {Path(miss["image"]).name: miss for miss in report["misses"]}
+    assert (report["count"], misses["5.png"]["text"]) == (26, "XXMWYY")
+    assert misses["untyped.png"]["read"] == "KX47RTB" and "road.png" not in misses
     assert Image.open(sheet).width > 1000
 
 
@@ -95,7 +107,9 @@ def test_label_files_as_spreadsheets_save_them(folder, content):
     [
         (b"0.png,AB12", "no header"),
         (b"file,text\n", "no rows"),
-        (b"file,text\n0.png,\n", "line 2: the text is empty"),
+        (b"file,text\n0.png\n", "line 2: the text's cell is missing"),
+        (b"file,text,x,y,w,h\n0.png,,1,2,9,9\n", "line 2: the text is empty"),
+        (b"file,text\n0.png,A\n0.png,\n", "0.png has a label with a text and an empty one"),
         (b"file,text\n0.png,A\nnone.png,B\n", "line 3: there is no file"),
         (b"file,text\n0.png,12,5\n", "more cells"),
         (b"file,text,x,y,w,h\n0.png,A,1,2,,\n", "must all be numbers"),

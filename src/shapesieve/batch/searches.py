@@ -102,17 +102,15 @@ class ReadStrings(Search):
     def __init__(self, reader: Any, options: dict[str, Any]) -> None:
         super().__init__(reader, options)
         self._read = {k: v for k, v in self.options.items() if k != "expect"}
-        self._verify = {k: v for k, v in self._read.items() if k != "timeout"}
-        reader.read(_BLANK.grey, **self._read | {"region": None})
-        if "expect" in self.options:
-            reader.verify(_BLANK.grey, self.options["expect"])
+        self._look(_BLANK.grey, self._read | {"region": None})  # a bad option fails now
 
     def look(self, picture: Picture, threads: int | None) -> Look:
-        grey = flattened(picture)
-        readings = self.tool.read(grey, **self._read, threads=threads)
+        return self._look(flattened(picture), self._read | {"threads": threads})
+
+    def _look(self, grey: np.ndarray, options: dict[str, Any]) -> Look:
         if "expect" not in self.options:
-            return Look(readings, {})
-        verdict = self.tool.verify(grey, self.options["expect"], **self._verify, threads=threads)
+            return Look(self.tool.read(grey, **options), {})
+        readings, verdict = self.tool.read_and_verify(grey, self.options["expect"], **options)
         return Look(readings, {"verdict": verdict.to_dict()}, f"Verdict: {verdict}", shown=verdict)
 
 

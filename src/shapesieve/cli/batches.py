@@ -146,7 +146,7 @@ def run_batch(
                 print(display.text(record, outcome.remark), flush=True)
             for line in outcome.log:
                 tell(line)
-            advance(done, total)
+            advance("", done, total)
 
         summary = work.save(
             batch.output,

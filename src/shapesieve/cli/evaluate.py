@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 import shapesieve as ss
 from shapesieve.cli.evaluate_matches import evaluate_matches
-from shapesieve.cli.messages import printable, progress_bar, staged
+from shapesieve.cli.messages import printable, progress_bar
 from shapesieve.cli.options import DEFAULTS, Files, ModelOptions, check_outputs
 from shapesieve.cli.read import reader_from
 
@@ -89,9 +89,7 @@ def evaluate(
     check_outputs([sheet] if sheet else [], [Path(str(label.image)) for label in listed])
     tool = reader_from(reader, font, alphabet, pattern, threads)
     with progress_bar() as advance:
-        result = ss.evaluate(
-            tool, listed, use_boxes=use_boxes, threads=threads, progress=staged(advance)
-        )
+        result = ss.evaluate(tool, listed, use_boxes=use_boxes, threads=threads, progress=advance)
     print(json.dumps(result.to_dict()) if as_json else "\n".join(map(printable, _report(result))))
     if sheet:
         from shapesieve.storage import replacing
@@ -116,7 +114,7 @@ def _report(result: "ss.Evaluation") -> list[str]:
         )
     for label, reading in misses[:_MOST_LISTED]:
         seen = reading.text if reading else "nothing"
-        lines.append(f"miss        {label.image!s}: {label.text} read as {seen}")
+        lines.append(f"miss        {label.image!s}: {label.text or 'nothing'} read as {seen}")
     if len(misses) > _MOST_LISTED:
         lines.append(f"            and {len(misses) - _MOST_LISTED} more; --json lists them all")
     return lines

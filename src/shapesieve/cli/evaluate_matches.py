@@ -1,5 +1,6 @@
 """The matching half of `shapesieve evaluate`."""
 
+import functools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 import shapesieve as ss
 from shapesieve.cli.messages import printable, progress_bar, table, tell
-from shapesieve.cli.options import DEFAULTS, ModelOptions, model_from
+from shapesieve.cli.options import ModelOptions, model_from
 
 _MOST_LISTED = 10
 
@@ -16,23 +17,21 @@ def evaluate_matches(
     labels: Path,
     shapes: Sequence[str] | None,
     model: Path | None,
-    options: ModelOptions = DEFAULTS,
+    options: ModelOptions,
     *,
-    images: Path | None = None,
-    iou: float = 0.5,
-    threads: int | None = None,
-    as_json: bool = False,
+    threads: int | None,
+    as_json: bool,
     **settings: Any,
 ) -> int:
     """Print how `--shape` or `--model` scores against a COCO file, and return the exit status.
 
-    `images` is the folder of the labelled images, `iou` the overlap that makes a match right, and
-    `settings` are options of `Model.find`, such as `min_score`.
+    `settings` are those of `ss.evaluate_matches`.
     """
     matcher = model_from(shapes or [], model, options, threads)
     with progress_bar() as advance:
+        progress = functools.partial(advance, "")
         scores = ss.evaluate_matches(
-            matcher, labels, images=images, iou=iou, threads=threads, progress=advance, **settings
+            matcher, labels, threads=threads, progress=progress, **settings
         )
     for error in scores.errors:
         tell(f"error: {error}")

@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import shapesieve as ss
-from shapesieve.cli.messages import announce_compiling, progress_bar, staged, tell
+from shapesieve.cli.messages import announce_compiling, progress_bar, tell
 from shapesieve.cli.options import Files, check_outputs
 
 
@@ -64,8 +64,7 @@ def learn(
             f"{output}: cannot be written (it must name a file in an existing folder)"
         )
     announce_compiling()
-    with progress_bar() as advance:
-        progress = staged(advance)
+    with progress_bar() as progress:
         if font:
             reader = ss.Reader.from_fonts(
                 font, alphabet, pattern, threads=threads, progress=progress

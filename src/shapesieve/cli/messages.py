@@ -27,11 +27,11 @@ def tell(message: str) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar() -> Iterator[Callable[..., None]]:
-    """Gives `advance(done, total, stage="")`. A terminal shows a bar if the work lasts."""
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Gives `advance(stage, done, total)`. A terminal shows a bar if the work lasts."""
     start, bar, calls = time.monotonic(), None, 0
 
-    def advance(done: int, total: int, stage: str = "") -> None:
+    def advance(stage: str, done: int, total: int) -> None:
         nonlocal bar, calls
         calls += 1
         if bar is None and sys.stderr.isatty() and time.monotonic() > start + _SECONDS_BEFORE_A_BAR:
@@ -42,11 +42,6 @@ def progress_bar() -> Iterator[Callable[..., None]]:
 
     with contextlib.ExitStack() as stack:
         yield advance
-
-
-def staged(advance: Callable[..., None]) -> Callable[[str, int, int], None]:
-    """The bar as a reader's `progress`."""
-    return lambda stage, done, total: advance(done, total, stage)
 
 
 def _bar() -> Any:

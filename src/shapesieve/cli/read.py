@@ -15,7 +15,7 @@ from shapesieve.cli.batches import (
     named_inputs,
     run_batch,
 )
-from shapesieve.cli.messages import announce_compiling, progress_bar, staged
+from shapesieve.cli.messages import announce_compiling, progress_bar
 from shapesieve.cli.options import Files, Range
 
 _DISPLAY = Display("reading", "readings", {"text": "", "confidence": ".2f"})
@@ -82,10 +82,4 @@ def reader_from(
         reader = ss.Reader.open("plate" if name is None else name)
         return reader if pattern is None else reader.with_pattern(pattern)
     with progress_bar() as advance:
-        return ss.Reader.from_fonts(
-            fonts,
-            alphabet,
-            pattern,
-            threads=threads,
-            progress=staged(advance),
-        )
+        return ss.Reader.from_fonts(fonts, alphabet, pattern, threads=threads, progress=advance)

@@ -1,5 +1,6 @@
 """Measure a reader against labelled images."""
 
+import itertools
 import math
 import time
 from collections import Counter
@@ -10,13 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from shapesieve.errors import LabelError, OptionError
 from shapesieve.images import load_grey, name_of
 from shapesieve.readers.reader import Reader
 from shapesieve.reading.comparison import edits
-from shapesieve.reading.labels import Label, Labels, load_labels
+from shapesieve.reading.labels import Label, Labels, blamed_on, by_image, load_labels
 from shapesieve.reading.layouts import layout_of
 from shapesieve.reading.readings import Reading
+from shapesieve.reading.script import Script
+from shapesieve.workers import Workers
 
 if TYPE_CHECKING:
     from shapesieve.teaching.fitting import Progress
@@ -48,7 +50,7 @@ class Evaluation:
     @property
     def character_accuracy(self) -> float:
         """The share of the labels' characters that were read right."""
-        return 1 - (self.confusions.total() - self.false_characters) / self.characters
+        return 1 - (self.confusions.total() - self.false_characters) / max(self.characters, 1)
 
     @property
     def false_characters(self) -> int:
@@ -85,7 +87,9 @@ class Evaluation:
             tile, (label, reading) = Image.new("RGB", (width - 4, height), "white"), miss
             tile.paste(ImageOps.contain(_close_up(miss), _TILE), (4, 4))
             read = f"{reading.text}  ({reading.confidence:.2f})" if reading else "nothing"
-            caption = f"...{name_of(label.image)[-38:]}\nlabel: {label.text}\nread: {read}"
+            caption = (
+                f"...{name_of(label.image)[-38:]}\nlabel: {label.text or 'nothing'}\nread: {read}"
+            )
             ImageDraw.Draw(tile).text((4, _TILE[1] + 5), caption, "black", font, spacing=2)
             sheet.paste(tile, (number % _ACROSS * width, number // _ACROSS * height))
         return sheet
@@ -115,42 +119,49 @@ def evaluate(
     """Read each labelled image and compare.
 
     A plate must be the first reading, or among as many first readings as its image has labels. A
-    line of text may be any of its image's lines. `use_boxes` reads only inside each label's box.
+    line of text may be any of its image's lines. An empty text is right if nothing is read.
+    `use_boxes` reads only inside each label's box.
     """
-    listed, script, result, times = load_labels(labels), reader._script, Evaluation(), []
-    shared = Counter(_identity(label) for label in listed)
-    for label in listed:
-        grey, start = load_grey(label.image), time.perf_counter()
-        try:
-            readings: Sequence[Reading] = reader.read(
-                grey, region=label.box if use_boxes else None, threads=threads
-            )
-        except OptionError as error:
-            raise LabelError(f"{name_of(label.image)}: {error}") from error
-        times.append(time.perf_counter() - start)
+    listed, script, workers = load_labels(labels), reader._script, Workers(threads)
+    groups, done = by_image(listed, use_boxes), itertools.count(1)
+    each = workers.part(len(groups)).threads
+
+    def judged(group: list[int]) -> tuple[float, list[tuple[int, Reading | None]]]:
+        image, _, box = listed[group[0]]
+        grey, start = load_grey(image), time.perf_counter()
+        with blamed_on(image):
+            readings = list(reader.read(grey, region=box if use_boxes else None, threads=each))
+        seconds = time.perf_counter() - start
         if layout_of(script).ranked:
-            readings = readings[: shared[_identity(label)]]
-        wanted = script.readable(label.text)
-        texts = [script.readable(reading.text) for reading in readings] or [""]
-        (errors, pairs), closest = min(
-            ((edits(wanted, text, script.folded), n) for n, text in enumerate(texts)),
-            key=lambda option: option[0][0],
-        )
-        for own, other in pairs:
-            true, read = (
-                "" if own is None else wanted[own],
-                "" if other is None else texts[closest][other],
-            )
-            if script.folded(true) != script.folded(read):
-                result.confusions[true, read] += 1
-        if errors:
-            result.misses.append(Miss(label, readings[closest] if readings else None))
-        result.count, result.characters = result.count + 1, result.characters + len(wanted)
+            readings = readings[: plates[group[0]]]
         if progress:
-            progress("reading", result.count, len(listed))
-    result.seconds = float(np.median(times))
+            progress("reading", next(done), len(groups))
+        return seconds, [(n, _closest(listed[n].text, readings, script)) for n in group]
+
+    plates = {n: len(group) for group in by_image(listed, and_box=False) for n in group}
+    times, choices = zip(*workers.map(judged, groups), strict=True)
+    result, closest = Evaluation(seconds=float(np.median(times))), dict(itertools.chain(*choices))
+    for number, label in enumerate(listed):
+        _count(result, label, closest[number], script)
     return result
 
 
-def _identity(label: Label) -> object:
-    return name_of(label.image, "") or id(label.image)
+def _closest(text: str, readings: Sequence[Reading], script: Script) -> Reading | None:
+    wanted = script.readable(text)
+    return min(
+        readings,
+        key=lambda reading: edits(wanted, script.readable(reading.text), script.folded)[0],
+        default=None,
+    )
+
+
+def _count(result: Evaluation, label: Label, reading: Reading | None, script: Script) -> None:
+    wanted, seen = script.readable(label.text), script.readable(reading.text if reading else "")
+    errors, pairs = edits(wanted, seen, script.folded)
+    for own, other in pairs:
+        true, read = "" if own is None else wanted[own], "" if other is None else seen[other]
+        if script.folded(true) != script.folded(read):
+            result.confusions[true, read] += 1
+    if errors:
+        result.misses.append(Miss(label, reading))
+    result.count, result.characters = result.count + 1, result.characters + len(wanted)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shapesieve.errors import ModelFileError, OptionError
 from shapesieve.images import ImageSource, load_grey
@@ -184,11 +184,9 @@ class Reader:
         exhaustive
             Test every class at every detection. It is the reference for the class hierarchy.
         """
-        workers = Workers(threads, timeout)
-        sighting = rows_in(self._script, load_grey(image), region, angle, workers, exhaustive)
-        return Readings(
-            readings_of(sighting, self._script, self._pattern), workers.timed_out, sighting.tallies
-        )
+        grey = load_grey(image)
+        sighting = rows_in(self._script, grey, region, angle, timeout, threads, exhaustive)
+        return readings_of(sighting, self._script, self._pattern)
 
     def verify(
         self,
@@ -203,9 +201,20 @@ class Reader:
 
         The image is read without the pattern, so that nothing leans towards a pass.
         """
+        unbound = self.with_pattern(None)
+        return unbound.read_and_verify(
+            image, expected, region=region, angle=angle, threads=threads
+        )[1]
+
+    def read_and_verify(
+        self, image: ImageSource, expected: str, **options: Any
+    ) -> tuple[Readings, Verdict]:
+        """What `read` and `verify` give, from one search. The options are those of `read`."""
         check_expected(expected, self._script)
-        readings = self.with_pattern(None).read(image, region=region, angle=angle, threads=threads)
-        return verdict_on(expected, readings, self._script)
+        sighting = rows_in(self._script, load_grey(image), **options)
+        readings = readings_of(sighting, self._script, self._pattern)
+        unbound = readings_of(sighting, self._script, None) if self._pattern else readings
+        return readings, verdict_on(expected, unbound, self._script)
 
 
 def _compiled(pattern: str | None) -> Pattern | None:

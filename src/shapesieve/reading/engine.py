@@ -13,7 +13,7 @@ from shapesieve.reading.hierarchy import LEVELS
 from shapesieve.reading.layouts import layout_of
 from shapesieve.reading.locator import reading_pyramid
 from shapesieve.reading.patterns import Pattern
-from shapesieve.reading.readings import Reading
+from shapesieve.reading.readings import Readings
 from shapesieve.reading.rows import Follower
 from shapesieve.reading.script import Script
 from shapesieve.workers import Workers
@@ -26,22 +26,25 @@ class Sighting(NamedTuple):
     width: int
     """Of the image or region."""
     tallies: np.ndarray
+    partial: bool
 
 
 def rows_in(
     script: Script,
     grey: np.ndarray,
-    region: RegionSource | None,
-    angle: Sequence[float] | float | None,
-    workers: Workers,
+    region: RegionSource | None = None,
+    angle: Sequence[float] | float | None = None,
+    timeout: float | None = None,
+    threads: int | None = None,
     exhaustive: bool = False,
 ) -> Sighting:
     """The rows of characters whose centres are in the region."""
+    workers = Workers(threads, timeout)
     turns, tallies = turns_for(_checked_angle(angle)), np.zeros((LEVELS, 2), np.int64)
     part = None if region is None else parse_region(region, *grey.shape)
     if part:
         if not part.area:
-            return Sighting([], 0, tallies)
+            return Sighting([], 0, tallies, False)
         window = part.surroundings(
             _CONTEXT * min(part.right - part.left, part.bottom - part.top), 1
         )
@@ -50,18 +53,19 @@ def rows_in(
     follower = Follower(script, hierarchy, reading_pyramid(grey), tallies)
     rows = layout_of(script).survey(follower).rows(turns, workers)
     if not part:
-        return Sighting(rows, grey.shape[1], tallies)
+        return Sighting(rows, grey.shape[1], tallies, workers.timed_out)
     inside = []
     for row, _ in rows:
         row.strip.course[0, :2] += window[1].start, window[0].start
         centres = row.frames()[0]
         if (row := row.only(part.holds(centres.real, centres.imag))).evidence > 0.5:
             inside.append((row, Band.of(row)))
-    return Sighting(inside, part.right - part.left, tallies)
+    return Sighting(inside, part.right - part.left, tallies, workers.timed_out)
 
 
-def readings_of(sighting: Sighting, script: Script, pattern: Pattern | None) -> list[Reading]:
-    return layout_of(script).read(sighting.rows, script, pattern, sighting.width)
+def readings_of(sighting: Sighting, script: Script, pattern: Pattern | None) -> Readings:
+    readings = layout_of(script).read(sighting.rows, script, pattern, sighting.width)
+    return Readings(readings, sighting.partial, sighting.tallies)
 
 
 def _checked_angle(angle: Sequence[float] | float | None) -> tuple[float, float] | None:

@@ -1,16 +1,18 @@
 """Pictures with their true text, from a CSV as a spreadsheet saves it."""
 
+import collections
+import contextlib
 import csv
 import io
 import math
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from shapesieve.errors import LabelError
-from shapesieve.images import ImageSource
+from shapesieve.errors import LabelError, OptionError
+from shapesieve.images import ImageSource, name_of
 from shapesieve.storage import FilePath
 
 _COLUMNS = {
@@ -29,6 +31,7 @@ class Label(NamedTuple):
 
     image: ImageSource
     text: str
+    """Empty if the image has nothing to read."""
     box: tuple[float, float, float, float] | None = None
     """Its (x, y, w, h), if known."""
 
@@ -39,11 +42,9 @@ Labels = FilePath | Sequence[Label]
 def load_labels(source: Labels) -> list[Label]:
     if not isinstance(source, str | os.PathLike):
         labels = [Label(*label) for label in source]
-        if not labels or not all(
-            isinstance(label.text, str) and label.text.strip() for label in labels
-        ):
+        if not labels or not all(isinstance(label.text, str) for label in labels):
             raise LabelError("give at least one label, each with its text as a string")
-        return labels
+        return _consistent(labels, "")
     path = Path(source)
     try:
         content = path.read_text("utf-8-sig")
@@ -56,6 +57,34 @@ def load_labels(source: Labels) -> list[Label]:
         raise LabelError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     if not labels:
         raise LabelError(f"{path}: no rows follow the header")
+    return _consistent(labels, f"{path}: ")
+
+
+def by_image(labels: Sequence[Label], and_box: bool) -> list[list[int]]:
+    """The numbers of the labels that share an image, and perhaps a box in it."""
+    groups = collections.defaultdict(list)
+    for number, (image, _, box) in enumerate(labels):
+        part = tuple(box) if and_box and box is not None else None
+        groups[name_of(image, "") or id(image), part].append(number)
+    return list(groups.values())
+
+
+@contextlib.contextmanager
+def blamed_on(image: ImageSource) -> Iterator[None]:
+    """A box that does not fit its image is a fault of the label."""
+    try:
+        yield
+    except OptionError as error:
+        raise LabelError(f"{name_of(image)}: {error}") from error
+
+
+def _consistent(labels: list[Label], source: str) -> list[Label]:
+    for group in by_image(labels, and_box=False):
+        if len({not labels[number].text.strip() for number in group}) > 1:
+            raise LabelError(
+                f"{source}{name_of(labels[group[0]].image, 'an image')} has a label with a text "
+                "and an empty one, which says that it has none"
+            )
     return labels
 
 
@@ -102,8 +131,10 @@ def _label(
         if number < len(row)
     }
     file, text = cells.get("file"), " ".join(cells.get("text", "").split())
-    if not file or not text:
-        raise fault(f"the {'text' if file else 'file'} is empty")
+    if not file:
+        raise fault("the file is empty")
+    if "text" not in cells:
+        raise fault("the text's cell is missing; an empty one says that there is nothing to read")
     if re.fullmatch(r"\d[.,]\d+E\+\d+", text):
         raise fault(f"a spreadsheet has rounded the text to {text}; format that column as text")
     if text.startswith('="') and text.endswith('"'):  # how a spreadsheet is told to keep zeros
@@ -114,6 +145,8 @@ def _label(
     sides = [cells.get(name, "") for name in "xywh"]
     if not any(sides[:2]):
         return Label(image, text)
+    if not text:
+        raise fault("the text is empty, though it has a box")
     try:
         x, y, w, h = (float(side.replace(",", ".")) for side in sides)
     except ValueError:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from shapesieve.errors import LabelError, OptionError
+from shapesieve.errors import LabelError
 from shapesieve.images import load_grey, name_of
 from shapesieve.lettering.camera import expose
 from shapesieve.lettering.samples import text_height
 from shapesieve.network.descent import Schedule
-from shapesieve.reading.engine import readings_of, rows_in
-from shapesieve.reading.labels import Label
+from shapesieve.reading.engine import Sighting, readings_of, rows_in
+from shapesieve.reading.labels import Label, blamed_on, by_image
 from shapesieve.reading.script import MAX_CHARACTERS, Script
 from shapesieve.teaching.alignment import align, cut_out
 from shapesieve.teaching.faces import rendered
@@ -59,6 +60,10 @@ def learn(
     base: Script, labels: Sequence[Label], workers: Workers, progress: Progress
 ) -> tuple[Script, list[Doubt]]:
     """Align and fit. If some labels could not be placed, the better reader aligns them again."""
+    blanks = [label for label in labels if not label.text.strip()]
+    labels = [label for label in labels if label.text.strip()]
+    if not labels:
+        raise LabelError("every label's text is empty, so there is nothing to learn from")
     texts = [base.readable(label.text) for label in labels]
     studies = _study_all(base, labels, workers, progress)
     fluent = np.mean([study.right for study in studies]) >= _READS_WELL
@@ -88,6 +93,10 @@ def learn(
         if not study.right:
             seen = f"but it reads {study.read!r}" if study.read else "but no text was found"
             doubts.append(Doubt(label, study.read, seen + ("" if use else "; it was left out")))
+    # An empty text may be one that nobody has typed yet, so it is checked but not learned from.
+    for label, study in zip(blanks, _study_all(script, blanks, workers, progress), strict=True):
+        if study.read:
+            doubts.append(Doubt(label, study.read, f"but it reads {study.read!r}"))
     faces = base.faces if script.alphabet == base.alphabet else ()
     return dataclasses.replace(script, faces=faces), doubts
 
@@ -110,33 +119,36 @@ def _suspects(studies: Sequence[_Study], texts: Sequence[str], script: Script) -
 def _study_all(
     script: Script, labels: Sequence[Label], workers: Workers, progress: Progress
 ) -> list[_Study]:
-    done = iter(range(1, len(labels) + 1))
+    groups, done = by_image(labels, and_box=True), itertools.count(1)
 
-    def study(label: Label) -> _Study:
-        result = _study(script, label)
-        progress("aligning", next(done), len(labels))
-        return result
+    def study(group: list[int]) -> list[tuple[int, _Study]]:
+        image, _, box = labels[group[0]]
+        grey = load_grey(image)
+        with blamed_on(image):
+            sighting = rows_in(script, grey, box, threads=1)
+        studies = [(number, _study(script, labels[number], grey, sighting)) for number in group]
+        progress("aligning", next(done), len(groups))
+        return studies
 
-    return workers.map(study, labels)
+    studies = dict(itertools.chain(*workers.map(study, groups)))
+    return [studies[number] for number in range(len(labels))]
 
 
-def _study(script: Script, label: Label) -> _Study:
-    grey, words = load_grey(label.image), [script.readable(word) for word in label.text.split()]
+def _study(script: Script, label: Label, grey: np.ndarray, sighting: Sighting) -> _Study:
+    words = [script.readable(word) for word in label.text.split()]
+    if not words:
+        read = _first_text(sighting, script)
+        return _Study([], np.inf, read, frozenset(), not read)
     text, spaced = "".join(words), [n == 0 for word in words for n in range(len(word))]
     if not text:
         raise LabelError(
             f"{name_of(label.image)}: the label {label.text!r} holds no character to read"
         )
-    try:
-        sighting = rows_in(script, grey, label.box, None, Workers(1))
-    except OptionError as error:
-        raise LabelError(f"{name_of(label.image)}: {error}") from error
     alignment = align(text, spaced, sighting.rows, script)
     if alignment is None:
         return _Study([], np.inf, "", frozenset(), False)
     own = [placed for placed in sighting.rows if placed[0] in alignment.rows]
-    readings = readings_of(sighting._replace(rows=own, width=0), script, None)
-    read = readings[0].text if readings else ""
+    read = _first_text(sighting._replace(rows=own, width=0), script)
     examples = [cut_out(grey, marks) for marks in alignment.marks or []]
     return _Study(
         examples,
@@ -145,6 +157,10 @@ def _study(script: Script, label: Label) -> _Study:
         alignment.clashes,
         script.comparable(read) == script.folded(text),
     )
+
+
+def _first_text(sighting: Sighting, script: Script) -> str:
+    return next((reading.text for reading in readings_of(sighting, script, None)), "")
 
 
 def _rehearsals(base: Script, workers: Workers, progress: Progress) -> list[Example]:
