@@ -129,3 +129,15 @@ def dotted(text, patterns, rng, missing=0.05):
                     centre.tolist(), radius * rng.uniform(0.85, 1.15), 255
                 )
     return photograph(np.asarray(canvas) / 255, rng, blur=(0.4, 1.1))
+
+
+def with_a_side_cut(text, place, font, rng):
+    """The ink of a line, less 30 to 50% of the width of one character. None if little is lost."""
+    ink = typeset(text, font)
+    own = typeset(text[: place + 1], font)
+    before = typeset(text[:place], font)
+    own[:, : before.shape[1]] -= before
+    columns = np.flatnonzero((own > 0.5).any(axis=0))[:: rng.choice([1, -1])]
+    cut = columns[: round(len(columns) * rng.uniform(0.3, 0.5))]
+    ink[:, cut] = 0
+    return ink if own[:, cut].sum() > 0.25 * own.sum() else None

@@ -8,6 +8,7 @@ FONTS is the folder that tools/fetch-fonts fills, and DATA the shared data.
 import argparse
 import string
 import time
+import unicodedata
 from pathlib import Path
 
 import code_scenes as scenes
@@ -16,6 +17,7 @@ from timing import side_by_side
 
 import shapesieve as ss
 from shapesieve.lettering.dots import FORMS
+from shapesieve.shapes.fonts import open_font
 
 CODE = string.digits + string.ascii_uppercase
 
@@ -73,6 +75,23 @@ def verification(reader, lines, rng):
     )
 
 
+def flaws(reader, path, count, rng):
+    """Lines with an accent that is not expected, or with a side of a character cut off."""
+    known, passed = open_font(path, 10)[1], {"an accent": [], "a side cut off": []}
+    accented = [c for c in "ÀÁÂÄÅÇÈÉÊËÍÏÑÓÔÖÚÜŠŽ" if ord(c) in known]
+    for _ in range(count):
+        text, place = scenes.random_text(CODE, 8, rng, 0), rng.integers(1, 8)
+        font = scenes.font_at(path, rng.uniform(16, 40))
+        if (ink := scenes.with_a_side_cut(text, place, font, rng)) is not None:
+            passed["a side cut off"].append(reader.verify(scenes.photograph(ink, rng), text).ok)
+        if accented:
+            text = text[:place] + rng.choice(accented) + text[place + 1 :]
+            plain = "".join(unicodedata.normalize("NFD", c)[0] for c in text)
+            image = scenes.photograph(scenes.typeset(text, font), rng)
+            passed["an accent"].append(reader.verify(image, plain).ok)
+    print("    passed:", "; ".join(f"{sum(ok)} of {len(ok)} with {k}" for k, ok in passed.items()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fonts", type=Path)
@@ -107,6 +126,7 @@ def main():
         report(path.stem, reader, lines, peer, note)
         if "verification" in options.only:
             verification(reader, lines[:400], rng)
+            flaws(reader, path, 200, np.random.default_rng(options.seed))
     for name, tight in (
         {"Seven-segment": False, "Meter crops": True}.items() if "digits7" in options.only else ()
     ):

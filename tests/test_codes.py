@@ -109,6 +109,27 @@ def test_verification_sees_damage(reader):
     assert "character 5" in str(verdict) and ss.draw(image, verdict).size == image.size
 
 
+def test_verification_sees_a_side_cut_off(reader, rng):
+    codes, font = (
+        [scenes.random_text("ABHKMNRX0689", 6, rng, 0) for _ in range(30)],
+        scenes.font_at(None, 24),
+    )
+    cut = [(scenes.with_a_side_cut(text, 3, font, rng), text) for text in codes]
+    passed = [reader.verify(scenes.photograph(i, rng), text).ok for i, text in cut if i is not None]
+    assert len(passed) > 20 and sum(passed) <= 3
+
+
+def test_an_accent_does_not_pass():
+    try:
+        path = ImageFont.truetype("DejaVuSans.ttf").path
+    except OSError:
+        pytest.skip("no font with accents is installed")
+    reader, rng = ss.Reader.from_fonts([path], "AENOU247"), np.random.default_rng(0)
+    for printed in "A2EN4OU", "Ä2EN4OU", "A2ÉN4OU", "A2EÑ4OU", "A2EN4ÔU", "A2EN4OÜ":
+        image = scenes.printed(printed, path, rng, (20, 30))
+        assert reader.verify(image, "A2EN4OU").ok == printed.isascii()
+
+
 def test_a_character_outside_the_alphabet_does_not_pass_for_another(reader):
     for printed, expected in {"47S2": "4752", "4G72": "4672", "K&X1": "K8X1"}.items():
         assert not reader.verify(picture(printed), expected)

@@ -42,6 +42,8 @@ class Lettering(NamedTuple):
 
 PADDING = 14
 
+_SIDES_CUT = 0.4  # of the damaged characters
+
 
 def set_line(text: str, face: Typeface, tracking: float = 0, space: float = 0.6) -> Lettering:
     """`tracking` and `space` are in heights."""
@@ -92,7 +94,13 @@ def damage(line: Lettering, index: int, rng: np.random.Generator) -> None:
     wide, tall = half * rng.uniform(0.6, 2), HEIGHT * rng.uniform(0.13, 0.35)
     pen = ImageDraw.Draw(ink)
     box = max(x - wide, whole[0]), y - tall, min(x + wide, whole[2]), y + tall
-    (pen.ellipse if rng.random() < 0.5 else pen.rectangle)(box, 255 * int(rng.random() < 0.4))
+    if rng.random() < _SIDES_CUT:
+        side = rng.choice([0, 2])
+        inner = whole[side] + (1 - side) * half * rng.uniform(0.55, 1.1)
+        left, right = sorted([whole[side], inner])
+        pen.rectangle((left, whole[1], right, whole[3]), 0)
+    else:
+        (pen.ellipse if rng.random() < 0.5 else pen.rectangle)(box, 255 * int(rng.random() < 0.4))
     if np.abs(np.asarray(ink.crop(whole)) - before).sum() > 0.25 * before.sum() > 0:
         line.ink.paste(ink)
         mark["damaged"] = True

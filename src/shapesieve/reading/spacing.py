@@ -9,8 +9,8 @@ from shapesieve.reading.strips import CLASSES, SHIFT, SPACED, TYPICAL, TYPICAL_W
 # Lengths are in character heights.
 _WIDE_SETTING = 0.25, 0.7  # usual gaps from a narrow space's up to one that is surely meant
 _NO_SPACE, _SURE_SPACE = 0.12, 0.35  # beyond the usual gap
-_HALF_A_SPACE, _TRACKING = 0.1, 0.12
-_ODDS_PER_HEIGHT, _SURE = 50, 8.0
+_HALF_A_SPACE, _TRACKING = 0.07, 0.12
+_ODDS_PER_HEIGHT, _SURE = 70, 8.0
 
 
 def space_odds(row: Row, script: Script) -> np.ndarray:

@@ -13,7 +13,7 @@ from shapesieve.reading.script import Script
 
 MAX_LENGTH = 500
 
-_DAMAGED = 0.75
+_DAMAGED = 0.5
 _SURE = 0.6  # a character that is read as expected, but with less than this chance, is not verified
 
 

@@ -1,6 +1,8 @@
 """Teach a reader the glyphs of fonts, or of one sample picture for each character."""
 
 import dataclasses
+import functools
+import itertools
 import os
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -31,9 +33,10 @@ _SIZE = 160  # drawn larger, so that hinting does not bend the outline
 _LABELS, _STEPS, _RATE = 1700, 300, 1e-3
 _GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
 _PARTS = 10
-_ACCENTED = "ÄÅÇÉÑÖØÜ"
+_SUPPLY = 5000  # characters to draw from, so that even a small share holds each of its kind
+_ACCENTED = [c for c in map(chr, range(0xC0, 0x180)) if unicodedata.decomposition(c)[:1] == "0"]
 _DISTINCT = 0.25  # the share of its blurred ink by which a stranger must differ
-_STRANGERS = 0.07  # of the characters in the renderings
+_STRANGERS, _ACCENTS = 0.07, 0.04  # of the characters in the renderings
 _USUAL_PUNCTUATION = "-./:"
 _FILE_NAMES = {"dot": ".", "dash": "-", "slash": "/", "colon": ":", "star": "*", "less": "<"}
 
@@ -46,38 +49,42 @@ def font_faces(
     if not paths:
         raise OptionError("give at least one font file")
     opened = [open_font(path, _SIZE) for path in paths]
+    offered = [*PRINTABLE, "Ø", *_ACCENTED]
+    shared = {c for c in offered if all(ord(c) in known for _, known in opened)}
     if alphabet is None:
         usual = ALPHABET + _USUAL_PUNCTUATION
-        alphabet = "".join(c for c in usual if all(ord(c) in known for _, known in opened)) or usual
+        alphabet = "".join(c for c in usual if c in shared) or usual
     alphabet = _checked(alphabet)
     # A small stranger would teach that capitals may be small letters of a larger line.
-    common = "".join(
-        c
-        for c in PRINTABLE + _ACCENTED
-        if c not in alphabet and not c.islower() and all(ord(c) in known for _, known in opened)
-    )
+    spare = shared - set(alphabet)
+    common = [c for c in PRINTABLE + "Ø" if c in spare and not c.islower()]
+    accented = [c for c in _ACCENTED if c in spare and _plain(c) in alphabet]
     faces: list[Face] = []
     for path, (font, known) in zip(paths, opened, strict=True):
         require_glyphs(path, known, alphabet)
-        own = font_glyphs(font, alphabet, common)
+        own = font_glyphs(font, alphabet, "".join(common + accented))
         faces.append(own)
         if blank := [c for c in alphabet if own[c].ink.getbbox() is None]:
             raise ShapeError(f"{path}: the font's glyph for {', '.join(map(repr, blank))} is blank")
-    strangers = [c for c in common if all(_is_distinct(face, c, alphabet) for face in faces)]
-    return [{c: face[c] for c in [*alphabet, *strangers]} for face in faces], alphabet
+    strangers = functools.reduce(lambda left, face: _distinct(face, left, alphabet), faces, common)
+    return [{c: face[c] for c in [*alphabet, *strangers, *accented]} for face in faces], alphabet
 
 
-def _is_distinct(face: Face, stranger: str, alphabet: str) -> bool:
-    """Whether a camera could tell a glyph from all of the alphabet's."""
-    own = _blurred(face[stranger])
-    others = (
-        face[c]
-        for c in alphabet
-        if abs(face[c].ink.height - face[stranger].ink.height) < HEIGHT / 4
-    )
-    return bool(own.any()) and all(
-        np.abs(own - _blurred(other)).sum() > _DISTINCT * own.sum() for other in others
-    )
+def _plain(character: str) -> str:
+    return unicodedata.normalize("NFD", character)[0]
+
+
+def _distinct(face: Face, strangers: list[str], alphabet: str) -> list[str]:
+    """Those that a camera could tell from all of the alphabet's glyphs."""
+    blurred = np.array([_blurred(face[c]) for c in alphabet])
+    heights = np.array([face[c].ink.height for c in alphabet])
+
+    def is_distinct(stranger: Glyph) -> bool:
+        own, alike = _blurred(stranger), np.abs(heights - stranger.ink.height) < HEIGHT / 4
+        differences = np.abs(blurred[alike] - own).sum(axis=(1, 2))
+        return bool(own.any() and (differences > _DISTINCT * own.sum()).all())
+
+    return [c for c in strangers if is_distinct(face[c])]
 
 
 def _blurred(glyph: Glyph) -> np.ndarray:
@@ -130,11 +137,15 @@ def rendered(
     faces: Sequence[Face], alphabet: str, labels: int, workers: Workers, progress: Progress
 ) -> list[Example]:
     """Strangers are marked as damaged, so that none passes for the nearest character."""
-    strangers = "".join(c for c in faces[0] if c not in alphabet)
-    strangers += 2 * "".join(c for c in strangers if c in ALPHABET)  # the likeliest to be printed
-    supply = strangers + alphabet * (
-        round(len(strangers) / len(alphabet) * (1 / _STRANGERS - 1)) or 1
-    )
+    strangers = [c for c in faces[0] if c not in alphabet]
+    accented = [c for c in strangers if c in _ACCENTED]
+    plain = {ord(c): ord(_plain(c)) for c in accented}
+    others = [c for c in strangers if c not in accented]
+    others += 2 * [c for c in others if c in ALPHABET]  # the likeliest to be printed
+    length = max(_SUPPLY, 20 * len(alphabet))
+    supply = alphabet * (length // len(alphabet))
+    for characters, share in (others, _STRANGERS), (accented, _ACCENTS):
+        supply += "".join(itertools.islice(itertools.cycle(characters), round(share * length)))
     small = "".join(c for c in alphabet if c.islower())
     supplies = [supply] + [3 * small + alphabet] * bool(small)  # words are mostly small letters
     typefaces = [typeface_of(face, alphabet) for face in faces]
@@ -148,7 +159,9 @@ def rendered(
     def render(rng: np.random.Generator) -> list[Example]:
         examples = close_ups(make, labels // _PARTS, surroundings, PRINT, rng)
         for example in examples:
-            example.marks["damaged"] |= np.isin(example.marks["code"], list(map(ord, strangers)))
+            codes = example.marks["code"]
+            example.marks["damaged"] |= np.isin(codes, list(map(ord, strangers)))
+            codes[:] = [plain.get(code, code) for code in codes.tolist()]
         progress("rendering", next(done), _PARTS)
         return examples
 

@@ -158,7 +158,10 @@ class StripLessons:
         flags = np.column_stack(
             [np.ones(len(marks)), *(marks[name] for name in ("belongs", "spaced", "damaged"))]
         )
-        slope[chosen, : strips.SHIFT] = odds_slope(own[:, : strips.SHIFT], flags) * (1, 0.5, 1, 0.5)
+        slope[chosen, : strips.SHIFT] = odds_slope(own[:, : strips.SHIFT], flags) * (1, 0.5, 1, 1.5)
+        # The gap that a cut leaves is no space, but must not make real ones less sure.
+        beside_damage = marks["damaged"] | batch.marks["damaged"][owners - 1]
+        slope[chosen[beside_damage], strips.SPACED] = 0
         poses = np.column_stack([shift[chosen], batch.poses[owners]]) / strips.POSE_UNITS
         slope[chosen, strips.SHIFT : CLASSES] = _POSE_WEIGHT * pose_slope(
             own[:, strips.SHIFT : CLASSES], poses
