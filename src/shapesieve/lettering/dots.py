@@ -1,5 +1,7 @@
 """5x7 dot-matrix codes, as ink jets print them and dot peens punch them."""
 
+import functools
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -54,6 +56,37 @@ ALPHABET = "".join(FORMS)
 
 _FINE = 2
 _VARIED = 0.3
+_DROPPED = 3
+
+
+def _rows_of(form: str) -> np.ndarray:
+    return np.array([int(row, 32) for row in form])
+
+
+@functools.cache
+def _rivals(character: str) -> np.ndarray:
+    return np.array([_rows_of(form) for c in FORMS if c != character for form in FORMS[c].split()])
+
+
+def _passes_for_another(rows: np.ndarray, character: str) -> bool:
+    """Whether another character gives these dots when it drops a few, as G gives C and a dot."""
+    rivals = _rivals(character)
+    within = ~(rows & ~rivals).any(axis=1)
+    return bool((np.bitwise_count(rivals[within] & ~rows).sum(axis=1) <= _DROPPED).any())
+
+
+def _varied(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Makers put a bar a row higher or lower, or add a dot."""
+    rows = rows.copy()
+    repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (np.bitwise_count(rows[1:]) <= 2))
+    if len(repeats) and rng.random() < _VARIED:
+        rows = np.delete(rows, rng.choice(repeats))
+        stems = np.flatnonzero(np.bitwise_count(rows) <= 2)
+        rows = np.insert(rows, stem := rng.choice(stems), rows[stem])
+    if rng.random() < _VARIED:
+        row = rng.integers(7)
+        rows[row] |= (rows[row] << 1 | rows[row] >> 1 | rows[row - 1]) & 1 << rng.integers(5)
+    return rows
 
 
 def typeface(rng: np.random.Generator) -> Typeface:
@@ -61,22 +94,15 @@ def typeface(rng: np.random.Generator) -> Typeface:
     diameter = rng.uniform(0.55, 1.5)
     down = HEIGHT / (6 + diameter)
     across, radius = down * rng.uniform(0.7, 1.25), diameter * down / 2
-    jitter, missing = rng.uniform(0, 0.14) * down, pick((0, 0.02, 0.05, 0.09), rng)
+    jitter, missing = rng.uniform(0, 0.14) * down, pick((0.02, 0.06, 0.1, 0.15), rng)
     advance, seed = across * (5 + rng.uniform(0.8, 2.2)), int(rng.integers(1 << 20))
     width, square = 4 * across + 2 * radius, rng.random() < 0.1
 
     def glyph(character: str) -> Glyph:
         forms = FORMS[character].split()
-        rows = np.array([int(row, 32) for row in forms[seed // ord(character) % len(forms)]])
-        repeats = np.flatnonzero((rows[1:] == rows[:-1]) & (np.bitwise_count(rows[1:]) <= 2))
-        if character.isalnum() and len(repeats) and rng.random() < _VARIED:
-            rows = np.delete(rows, rng.choice(repeats))  # makers put a bar a row higher or lower
-            stems = np.flatnonzero(np.bitwise_count(rows) <= 2)
-            rows = np.insert(rows, stem := rng.choice(stems), rows[stem])
-        if character.isalnum() and rng.random() < _VARIED:  # or add a dot
-            row = rng.integers(7)
-            beside = (rows[row] << 1 | rows[row] >> 1 | rows[row - 1]) & 1 << rng.integers(5)
-            rows[row] |= beside
+        rows = _rows_of(forms[seed // ord(character) % len(forms)])
+        if character.isalnum() and not _passes_for_another(varied := _varied(rows, rng), character):
+            rows = varied
         y, x = np.nonzero(rows[:, None] >> np.arange(4, -1, -1) & 1)
         kept = (rng.random(len(x)) >= missing) | (len(x) < 4)
         dots = np.column_stack([(x - x.min()) * across, y * down]) + radius + 2
@@ -94,6 +120,5 @@ def typeface(rng: np.random.Generator) -> Typeface:
 
 
 def dotted_label(rng: np.random.Generator) -> Sample:
-    alphabet = ALPHABET + "0123456789" * 2
-    texts = [code(alphabet, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
+    texts = [code(ALPHABET, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
     return label(typeface(rng), texts, rng, peened=rng.random() < 0.25)
