@@ -111,6 +111,14 @@ def dot_patterns(path, alphabet):
     return {c: np.argwhere(np.asarray(ink)[grid] > 100)[:, ::-1] for c, ink in inks.items()}
 
 
+def dots_of(forms):
+    """The same from forms of seven rows, each a base-32 digit."""
+    rows = {c: np.array([int(row, 32) for row in form]) for c, form in forms.items()}
+    return {
+        c: np.argwhere(own[:, None] >> np.arange(4, -1, -1) & 1)[:, ::-1] for c, own in rows.items()
+    }
+
+
 def dotted(text, patterns, rng, missing=0.05):
     pitch = rng.uniform(2.6, 5.5) * FINE * np.array([rng.uniform(0.85, 1.15), 1])
     advance, radius, jitter = (

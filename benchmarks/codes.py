@@ -30,10 +30,15 @@ def font_lines(path, count, rng):
 
 def usual_dots():
     """The commonest form of each character, which the reader was trained on."""
-    rows = {c: np.array([int(row, 32) for row in FORMS[c].split()[0]]) for c in CODE}
-    return {
-        c: np.argwhere(own[:, None] >> np.arange(4, -1, -1) & 1)[:, ::-1] for c, own in rows.items()
-    }
+    return scenes.dots_of({c: forms.split()[0] for c, forms in FORMS.items()})
+
+
+def dated(rng):
+    """A date code, in a random choice among the trained forms."""
+    mark, (day, month, hour, minute) = rng.choice(list("./-")), rng.integers(1, (29, 13, 24, 60))
+    text = f"EXP {day:02}{mark}{month:02}{mark}{rng.integers(2020, 2035)} {hour:02}:{minute:02}"
+    forms = {c: rng.choice(own.split()) for c, own in FORMS.items()}
+    return scenes.dotted(text, scenes.dots_of(forms), rng, missing=0), text
 
 
 def report(name, reader, lines, peer, note=""):
@@ -139,6 +144,8 @@ def main():
         texts = [scenes.random_text(CODE, rng.integers(6, 13), rng) for _ in range(count)]
         lines = [(scenes.dotted(text, patterns, rng), text) for text in texts]
         report(name, ss.Reader.builtin("dot-matrix"), lines, peer)
+    if "dots" in options.only:
+        report("Dates", ss.Reader.builtin("dot-matrix"), [dated(rng) for _ in range(count)], peer)
 
 
 if __name__ == "__main__":

@@ -168,6 +168,13 @@ def test_built_in_readers(name, typeface, text, rng):
     assert right >= 18
 
 
+@pytest.mark.parametrize(("zero", "text"), [("ehhhhhe", "LOT 20/03/2028"), ("ehjlphe", "40 27O45")])
+def test_a_ring_among_digits_is_a_zero_unless_zeros_are_slashed(zero, text, rng):
+    forms = {c: own.split()[0] for c, own in dots.FORMS.items()} | {"0": zero}
+    image = scenes.dotted(text, scenes.dots_of(forms), rng, missing=0)
+    assert texts(ss.Reader.builtin("dot-matrix").read(image)) == [text]
+
+
 def test_the_print_reader_knows_small_letters():
     assert texts(ss.Reader.builtin("print").read(picture("Batch 47 made 2031"))) == [
         "Batch 47 made 2031"

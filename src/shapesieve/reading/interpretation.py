@@ -12,6 +12,7 @@ from shapesieve.reading.rows import Row, chance
 from shapesieve.reading.script import Script
 from shapesieve.reading.sequences import Hypothesis, Slot, compete, slots_of
 from shapesieve.reading.strips import DAMAGED
+from shapesieve.reading.zeros import with_zeros_in_numbers
 
 _STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _ALTERNATIVES = 4
@@ -24,6 +25,8 @@ _UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the m
 
 def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> Reading | None:
     slots = slots_of(rows, script)
+    if script.spelling.spaces and not script.faces:
+        slots = with_zeros_in_numbers(slots)
     hypotheses = compete(slots, pattern, script.spelling.spaces)
     if not hypotheses:
         return None
