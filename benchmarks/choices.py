@@ -10,8 +10,7 @@ from scoring import judge
 
 import shapesieve as ss
 from shapesieve.search.background import background_moments
-from shapesieve.search.bins import FINEST
-from shapesieve.search.descent import UPPER_SLACK
+from shapesieve.search.bins import FINEST, UPPER_SLACK
 from shapesieve.workers import Workers
 
 SIZE = 64

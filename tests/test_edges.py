@@ -4,24 +4,20 @@ import twins
 from rendering import clutter, photograph
 
 from shapesieve.compiler import kernel
-from shapesieve.edges import spreading
+from shapesieve.edges.maps import find_edges
 from shapesieve.edges.probe import probe
 from shapesieve.edges.pyramid import build_pyramid, octave_view
-from shapesieve.edges.spreading import SPREADS, LayerPlan, find_edges, spread_edges
+from shapesieve.edges.spreading import SPREADS, LayerPlan, spread_edges
 from shapesieve.simd import load, store
 from shapesieve.workers import Workers
 
 SIZES = [(1, 1), (2, 70), (19, 33), (13, 65)]
 
 
-def view(cells, origin, stride, width, height):
-    return cells[origin : origin + height * stride].reshape(height, stride)[:, :width]
-
-
-def edges_of(grey, operator="gradient", min_slope=3.0):
+def edges_of(grey, operator="gradient", min_slope=3.0, **options):
     pyramid = build_pyramid(grey, 1, min_slope)
     pyramid.octaves["min_slope"] = min_slope
-    return view(*find_edges(pyramid, 0, operator, Workers(1)), *grey.shape[::-1])
+    return find_edges(pyramid, 0, operator, **options)
 
 
 @pytest.mark.parametrize("size", [*SIZES, (131, 257)])
@@ -42,11 +38,10 @@ def test_the_threshold_follows_the_noise(rng, noise):
 
 @pytest.mark.parametrize("size", SIZES)
 @pytest.mark.parametrize("operator", ["gradient", "comparison"])
-def test_operators_match_their_twins(rng, monkeypatch, size, operator):
-    monkeypatch.setattr(spreading, "thin_texture", lambda *_: None)
+def test_operators_match_their_twins(rng, size, operator):
     for grey in rng.integers(0, 256, size, np.uint8), 255 * rng.integers(0, 2, size, np.uint8):
         assert np.array_equal(
-            edges_of(grey, operator), getattr(twins, f"{operator}_edges")(grey, 3)
+            edges_of(grey, operator, kept_slope=0), getattr(twins, f"{operator}_edges")(grey, 3)
         )
 
 
@@ -68,15 +63,36 @@ def test_texture_is_thinned_and_a_strong_edge_in_it_stays(rng):
     assert (edges[:, 39:41] & 1).any(axis=1).all()
 
 
-def test_spread_edges_match_their_twin(rng):
-    grey = photograph(clutter(rng, 30, 70, 6000), rng, 2)
+@pytest.mark.parametrize("size", [(1, 1), (16, 64), (53, 70)])
+def test_spread_edges_match_their_twin(rng, size):
+    grey = photograph(clutter(rng, *size, 6000), rng, 2)
     pyramid = build_pyramid(grey, 1, 2.5)
-    edges = view(*find_edges(pyramid, 0, "gradient", Workers(1)), 70, 30)
-    plans = [LayerPlan(0, width, 9) for width in SPREADS]
+    edges = find_edges(pyramid, 0, "gradient")
+    planes = twins.leaning(edges, grey, pyramid.octaves["min_slope"][0])
+    plans = [LayerPlan(0, width, 9, sheets=range(3)) for width in SPREADS]
     spread = spread_edges(pyramid, plans, "gradient", Workers(1))
-    assert edges.any()
+    assert planes.any() or grey.size == 1
     for layer, width in enumerate(SPREADS):
-        assert np.array_equal(spread.view(layer), twins.spread(edges, width))
+        assert np.array_equal(spread.planes(layer), twins.spread(planes, width))
+
+
+def test_each_edge_leans_one_way_or_both_and_the_halves_are_sparser(rng):
+    pyramid = build_pyramid(photograph(clutter(rng, 200, 200, 4000), rng, 1), 1, 2.5)
+    back, on, _ = np.split(
+        spread_edges(pyramid, [LayerPlan(0, 2, 9)], "gradient", Workers(1)).planes(0), 3
+    )
+    edges = np.unpackbits(find_edges(pyramid, 0, "gradient")[None], axis=0, bitorder="little")
+    assert np.array_equal(back | on, twins.spread(edges > 0, 2))
+    assert max(back.sum(), on.sum()) < 0.8 * (back | on).sum()
+
+
+def test_layers_do_not_depend_on_threads_or_on_what_their_memory_held(rng):
+    plans = [LayerPlan(0, 6, 20), LayerPlan(1, 3, 70)]
+    pyramid = build_pyramid(rng.integers(0, 256, (2100, 1030), np.uint8), 2, 2.5)
+    cells = spread_edges(pyramid, plans, "gradient", Workers(1)).cells
+    expected, cells[:] = cells.copy(), 255
+    del cells
+    assert np.array_equal(spread_edges(pyramid, plans, "gradient", Workers(2)).cells, expected)
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from shapesieve.edges.spreading import find_edges
+from shapesieve.edges.maps import find_edges
 from shapesieve.edges.strengths import cell_strengths, line_strengths
 from shapesieve.network.descent import Schedule, descend
 from shapesieve.network.layers import Layer, backward, forward, random_weights, wire
@@ -104,8 +104,7 @@ def test_line_strengths_split_the_gradient_between_two_types(rng):
 def test_cell_strengths_sum_the_matchers_edges(rng, shape):
     grey = np.kron(rng.integers(0, 2, (8, 16)), np.full((9, 9), 200))[: shape[0], : shape[1]]
     pyramid = locator.reading_pyramid(grey.astype(np.uint8))
-    edges, origin, stride = find_edges(pyramid, 0, "gradient", Workers(1), kept_slope=0)
-    edges = edges[origin : origin + stride * shape[0]].reshape(-1, stride)[:, : shape[1]]
+    edges = find_edges(pyramid, 0, "gradient", kept_slope=0)
     planes = cell_strengths(pyramid, 0, 0, shape[0])
     expected = np.zeros(planes.shape, bool)
     for kind in range(8):

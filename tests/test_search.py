@@ -19,7 +19,7 @@ from scenery import PART, PART_TEMPLATE, assert_found, scene_of
 
 import shapesieve as ss
 from shapesieve.edges.spreading import spread_edges
-from shapesieve.search.bins import FINEST
+from shapesieve.search.bins import FINEST, features_of
 from shapesieve.search.hierarchy import with_roots
 from shapesieve.search.learning import learn_tests
 from shapesieve.search.walk import search
@@ -35,11 +35,11 @@ def test_the_lattice_scan_passes_where_a_plain_count_does(rng, polarity, size):
     spread = spread_edges(engine.pyramid(grey), hierarchy.layers, "gradient", Workers(1))
     for root in np.flatnonzero(hierarchy.bins["level"] == FINEST - 1):
         bin_, alone = hierarchy.bins[root], with_roots(hierarchy, np.array([root]))
-        origin, stride, width, height, *_ = spread.layers.item(bin_["layer"])
-        layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
+        planes = spread.planes(bin_["layer"])
+        height, width = planes.shape[1:]
         beyond = 2 * alone.scans[0].overhang
         ys, xs = np.mgrid[-beyond : height + beyond : 2, -beyond : width + beyond : 2]
-        counts = twins.count_features(layer[:, : width + 4], hierarchy.features_of(bin_), xs, ys)
+        counts = twins.count_features(planes, features_of(bin_), xs, ys)
         passed = np.count_nonzero(counts >= np.ceil(bin_["whole_count"] * 0.25 * 0.97))
         tallies = search(alone, spread, 0.25, False, Workers(1)).tallies
         assert tallies[FINEST - 1].tolist() == [counts.size, passed]
@@ -53,9 +53,9 @@ def test_a_detection_reports_the_plain_count_of_its_finest_bin():
     assert len(detections) >= 2
     for cell, x, y, share in detections.tolist():
         bin_ = hierarchy.bins[cell]
-        origin, stride, _, height, *_ = spread.layers.item(bin_["layer"])
-        layer = spread.cells[origin : origin + height * stride].reshape(height, stride)
-        count = twins.count_features(layer, hierarchy.features_of(bin_), int(x), int(y))
+        count = twins.count_features(
+            spread.planes(bin_["layer"]), features_of(bin_), int(x), int(y)
+        )
         assert share == pytest.approx(count / bin_["whole_count"])
 
 
@@ -65,8 +65,8 @@ def test_spreading_regions_are_disjoint_and_wider_than_their_bins():
     )._engine.hierarchy
     for bin_ in hierarchy.bins:
         pixels = [
-            (plane, pixel)
-            for dx, dy, plane in hierarchy.features_of(bin_).tolist()
+            (plane % 8, pixel)
+            for dx, dy, plane in features_of(bin_).tolist()
             for pixel in twins.strip_pixels(dx, dy, plane, bin_["spread"])
         ]
         assert len(set(pixels)) == len(pixels) > 0
@@ -76,7 +76,7 @@ def test_spreading_regions_are_disjoint_and_wider_than_their_bins():
 def test_a_wider_bin_takes_a_wider_spread_and_a_mixed_one_the_trivial_test():
     engine = ss.Model.build(template_of([rectangle(70, 30)]), angle=0)._engine
     hierarchy, learned = engine.hierarchy, []
-    for half_angle in 0.0, 0.15, 1.5:
+    for half_angle in 0.0, 0.5, 3.0:
         bins, cells = hierarchy.bins[:1].copy(), hierarchy.cells.copy()
         cells["half"][:, 0] = half_angle
         learn_tests(bins, hierarchy.members, cells, engine.library, 0.0, Workers(1))
@@ -88,8 +88,7 @@ def test_a_wider_bin_takes_a_wider_spread_and_a_mixed_one_the_trivial_test():
 def test_trivial_upper_tests_pass_everything():
     model = ss.Model.build(PART_TEMPLATE, angle=(-10, 10))
     bins = model._engine.hierarchy.bins
-    for field in "features", "whole_count":
-        bins[field][bins["level"] < FINEST] = 0
+    bins["whole_count"][bins["level"] < FINEST] = 0
     matches = model.find(scene_of(PART, [(100, 100, 4)]))
     assert_found(matches, [(100, 100, 4)])
     assert matches.levels[-2].survivors == matches.levels[-2].tests

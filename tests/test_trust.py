@@ -21,6 +21,7 @@ from shapesieve.compiler import kernel
 from shapesieve.edges.spreading import spread_edges
 from shapesieve.matching.rates import Calibration, Tail
 from shapesieve.search.background import background_moments
+from shapesieve.search.bins import features_of
 from shapesieve.workers import Workers
 
 TRIANGLE = [circle(14, sides=3)]
@@ -82,8 +83,8 @@ def test_eq_10_gives_the_moments_of_a_count_on_noise(rng):
         spread_edges(engine.pyramid(grey), hierarchy.layers, "gradient", Workers(1)),
         hierarchy.bins[0],
     )
-    features = hierarchy.features[: bin_["features"]]
-    counts = twins.count_features(spread.view(bin_["layer"]), features, *np.mgrid[30:320, 30:320])
+    features = features_of(bin_)
+    counts = twins.count_features(spread.planes(bin_["layer"]), features, *np.mgrid[30:320, 30:320])
     mean, deviation = background_moments(hierarchy, spread, np.array([0]))[:, 0]
     assert (mean, deviation) == pytest.approx((counts.mean(), counts.std()), rel=0.1)
 

@@ -58,21 +58,33 @@ def strip_pixels(x, y, kind, spread):
     return [(x + k * dx, y + k * dy) for k in range(-((length - 1) // 2), length // 2 + 1)]
 
 
-def spread(edges, width):
-    result = np.zeros_like(edges)
+def leaning(edges, grey, min_slope):
+    """The 24 planes of booleans."""
+    planes = np.zeros((24, *edges.shape), bool)
     for y, x, kind in np.ndindex(*edges.shape, 8):
-        for column, row in strip_pixels(x, y, kind, width):
-            if 0 <= row < len(edges) and 0 <= column < edges.shape[1]:
-                result[y, x] |= edges[row, column] & (1 << kind)
+        if edges[y, x] >> kind & 1:
+            dx, dy = STEPS[kind % 4]
+            along, across = [(dx, dy), (-dy, dx)] @ gradient(grey, x, y)
+            lean = -across if along < 0 else across
+            limit = abs(along) // 4 + int(int(16 * min_slope) * np.hypot(dx, dy))
+            for on, accepted in enumerate([lean < limit, -lean < limit]):
+                planes[[8 * on + kind, 16 + 4 * on + kind % 4], y, x] |= accepted
+    return planes
+
+
+def spread(planes, width):
+    padded, result = np.pad(planes, [(0, 0), (3, 3), (3, 3)]), np.zeros_like(planes)
+    for plane in range(len(planes)):
+        for x, y in strip_pixels(3, 3, plane, width):
+            result[plane] |= padded[plane, y : y + planes.shape[1], x : x + planes.shape[2]]
     return result
 
 
-def count_features(layer, features, xs, ys):
+def count_features(planes, features, xs, ys):
     """A test's count at each of the positions, with no edges beyond the frame."""
-    padded, counts = np.pad(layer, 200), np.zeros(np.shape(xs), int)
+    padded, counts = np.pad(planes, [(0, 0), (200, 200), (200, 200)]), np.zeros(np.shape(xs), int)
     for dx, dy, plane in features.tolist():
-        mask = 1 << plane if plane < 8 else 0x11 << (plane - 8)
-        counts += padded[ys + dy + 200, xs + dx + 200] & mask != 0
+        counts += padded[plane, ys + dy + 200, xs + dx + 200]
     return counts
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from shapesieve.edges.maps import find_edges
 from shapesieve.edges.pyramid import build_pyramid
-from shapesieve.edges.spreading import SPREADS, LayerPlan, find_edges, spread_edges
+from shapesieve.edges.spreading import SPREADS, LayerPlan, spread_edges
 from shapesieve.workers import Workers
 
 _MIN_SLOPE = 2.5
@@ -11,13 +12,10 @@ _MIN_SLOPE = 2.5
 
 def edge_planes(grey: np.ndarray, octave: int = 0, spread: int = 1) -> np.ndarray:
     """Shape (8, height, width), at the octave's size. A spread of 1 is no spreading."""
-    pyramid, workers = build_pyramid(grey, octave + 1, _MIN_SLOPE), Workers(1)
-    _, _, width, height, _ = pyramid.octaves.item(octave)
+    pyramid = build_pyramid(grey, octave + 1, _MIN_SLOPE)
     if spread == 1:
-        cells, origin, stride = find_edges(pyramid, octave, "gradient", workers)
-    else:
-        plan = LayerPlan(octave, spread, SPREADS[-1])
-        cells, layers, _ = spread_edges(pyramid, [plan], "gradient", workers)
-        origin, stride, *_ = layers.item(0)
-    packed = cells[origin : origin + height * stride].reshape(1, height, stride)[..., :width]
-    return np.unpackbits(packed, axis=0, bitorder="little").astype(bool)
+        packed = find_edges(pyramid, octave, "gradient")[None]
+        return np.unpackbits(packed, axis=0, bitorder="little").astype(bool)
+    plan = LayerPlan(octave, spread, SPREADS[-1])
+    planes = spread_edges(pyramid, [plan], "gradient", Workers(1)).planes(0)
+    return planes[:8] | planes[8:16]

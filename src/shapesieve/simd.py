@@ -12,10 +12,14 @@ from typing import Any
 from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any
 """A vector inside a kernel."""
+
+AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+"""Whether kernels are compiled for 32 registers of 64 bytes."""
 
 _I32 = ir.IntType(32)
 _PARITY, _MAJORITY = 0x96, 0xE8  # truth tables of three inputs
@@ -206,15 +210,16 @@ def reinterpret(_typing: Any, vector: Any, dtype: Any) -> Any:
 
 @intrinsic
 def total(_typing: Any, vector: Any) -> Any:
-    """The sum of float lanes, added in halves so that every processor gets the same result."""
+    """The sum of the lanes, added in halves so that every processor gets the same result."""
 
     def lower(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
         value, width = args[0], vector.lanes
+        add = builder.add if vector.kind else builder.fadd
         while width > 1:
             width //= 2
             halves = (list(range(start, start + width)) for start in (0, width))
             picks = (ir.VectorType(_I32, width)(half) for half in halves)
-            value = builder.fadd(*[builder.shuffle_vector(value, value, pick) for pick in picks])
+            value = add(*[builder.shuffle_vector(value, value, pick) for pick in picks])
         return builder.extract_element(value, _I32(0))
 
     return vector.dtype(vector), lower
@@ -272,17 +277,14 @@ def store(_typing: Any, array: Any, index: Any, vector: Any) -> Any:
     return (types.void(array, types.int64, vector), lower) if array.dtype == vector.dtype else None
 
 
-def _read_word(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    start = _address(context, builder, kind, array, index, 32 // kind.dtype.bitwidth)
-    return builder.load(builder.bitcast(start, _I32.as_pointer()), align=1)
-
-
-@intrinsic
-def load_word(_typing: Any, array: Any, index: Any) -> Any:
-    """The four bytes from `index` on, as a non-negative integer."""
-    return types.int64(array, types.int64), lambda context, builder, _s, args: builder.zext(
-        _read_word(context, builder, array, *args), ir.IntType(64)
-    )
+def _gather(context: Any, builder: Any, kind: Any, array: Any, start: Any, offsets: Any) -> Any:
+    words = ir.VectorType(_I32, len(offsets))(ir.Undefined)
+    for lane, offset in enumerate(offsets):
+        index = builder.add(start, builder.sext(offset, start.type))
+        first = _address(context, builder, kind, array, index, 32 // kind.dtype.bitwidth)
+        word = builder.load(builder.bitcast(first, _I32.as_pointer()), align=1)
+        words = builder.insert_element(words, word, _I32(lane))
+    return words
 
 
 @intrinsic
@@ -290,14 +292,25 @@ def gather_words(_typing: Any, array: Any, start: Any, offsets: Any) -> Any:
     """For each lane, the four bytes from `start + offset` on, as an int32."""
 
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
-        words = offsets.llvm(ir.Undefined)
-        for lane in map(_I32, range(offsets.lanes)):
-            offset = builder.sext(builder.extract_element(args[2], lane), args[1].type)
-            word = _read_word(context, builder, array, args[0], builder.add(args[1], offset))
-            words = builder.insert_element(words, word, lane)
-        return words
+        own = [builder.extract_element(args[2], _I32(lane)) for lane in range(offsets.lanes)]
+        return _gather(context, builder, array, args[0], args[1], own)
 
     return offsets(array, types.int64, offsets), lower
+
+
+@intrinsic(prefer_literal=True)
+def gather_listed(
+    _typing: Any, array: Any, start: Any, offsets: Any, first: Any, lanes: Any
+) -> Any:
+    """`gather_words` with the offsets from `first` on in an array, which saves unpacking them."""
+    vector = _Vector(types.int32, lanes.literal_value)
+
+    def lower(context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        listed = _address(context, builder, offsets, args[2], args[3], vector.lanes)
+        own = (builder.load(builder.gep(listed, [_I32(lane)])) for lane in range(vector.lanes))
+        return _gather(context, builder, array, args[0], args[1], list(own))
+
+    return vector(array, types.int64, offsets, types.int64, lanes), lower
 
 
 @intrinsic
@@ -319,7 +332,7 @@ def full_add(_typing: Any, first: Any, second: Any, third: Any) -> Any:
     """
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if "+avx512f" in context.codegen().magic_tuple()[2].split(","):
+        if AVX512:
             words = ir.VectorType(_I32, 16)
             inputs = [builder.bitcast(arg, words) for arg in args]
             name = "llvm.x86.avx512.pternlog.d.512"
@@ -337,11 +350,12 @@ def full_add(_typing: Any, first: Any, second: Any, third: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_typing: Any, array: Any, index: Any) -> Any:
-    """Start bringing an element into the cache. The index may be out of range."""
+def prefetch(_typing: Any, array: Any, index: Any, beyond: Any) -> Any:
+    """Start caching what lies `beyond` bytes after an element. That may be out of range."""
 
     def lower(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         element = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), element, _I32(0), _I32(3), _I32(1))
+        byte = builder.gep(builder.bitcast(element, cgutils.voidptr_t), [args[2]])
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), byte, _I32(0), _I32(3), _I32(1))
 
-    return types.void(array, types.int64), lower
+    return types.void(array, types.int64, types.int64), lower

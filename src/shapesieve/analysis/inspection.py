@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.edges.spreading import find_edges
+from shapesieve.edges.maps import find_edges
 from shapesieve.images import ImageSource, load_grey, load_picture
 from shapesieve.matching.finding import Query
 from shapesieve.matching.model import Model
@@ -59,15 +59,12 @@ def model_edges(model: Model) -> list[TemplateEdges]:
 
 def edge_maps(model: Model, image: ImageSource) -> list[EdgeMap]:
     """An image's edges as this model finds them, from full size to the coarsest that it uses."""
-    engine, maps = model._engine, []
+    engine = model._engine
     pyramid = engine.pyramid(load_grey(image))
-    for index, (height, width) in enumerate(pyramid.octaves[["height", "width"]].tolist()):
-        edges, origin, stride = find_edges(
-            pyramid, index, engine.operator, Workers(), engine.kept_slope
-        )
-        rows = edges[origin : origin + height * stride].reshape(height, stride)
-        maps.append(EdgeMap(1 << index, rows[:, :width]))
-    return maps
+    return [
+        EdgeMap(1 << index, find_edges(pyramid, index, engine.operator, engine.kept_slope))
+        for index in range(engine.depth)
+    ]
 
 
 def survivors(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapesieve.edges.maps import find_edges
 from shapesieve.edges.pyramid import build_pyramid
-from shapesieve.edges.spreading import find_edges
 from shapesieve.matching.engine import Engine
 from shapesieve.matching.finding import FLOORS
 from shapesieve.matching.model import Model
@@ -36,7 +36,7 @@ def conditions_of(model: Model, greys: Sequence[np.ndarray], octave: int) -> Con
     engine, edges, scores = model._engine, 0, []
     for grey in greys:
         pyramid = build_pyramid(grey, octave + 1, engine.min_slope)
-        edges += int(np.count_nonzero(find_edges(pyramid, octave, engine.operator, Workers())[0]))
+        edges += int(np.count_nonzero(find_edges(pyramid, octave, engine.operator)))
         scores += model.find(grey).score.tolist()
     pixels = sum(grey.size for grey in greys)
     clutter = max(1e-3, edges * 4**octave / _PIXELS_PER_LENGTH / pixels)

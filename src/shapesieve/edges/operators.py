@@ -24,27 +24,27 @@ ACCEPTED_TANGENT = 0.75
 SLOPE_UNIT = 32
 """What the (3, 10, 3) gradient filter gives for one grey level per pixel."""
 
-_WIDTH = 32
+ROW_LANES = 32
 
 
 def scratch_for(width: int) -> np.ndarray:
     """Room for three rows each of the x and y gradients."""
-    return np.empty(6 * (width + 2 * _WIDTH), np.int16)
+    return np.empty(6 * (width + 2 * ROW_LANES), np.int16)
 
 
 @inline
 def _row(pixels: np.ndarray, at: int) -> Lanes:
-    return convert(load(pixels, at, _WIDTH), np.int16)
+    return convert(load(pixels, at, ROW_LANES), np.int16)
 
 
 @inline
-def _size(value: Lanes) -> Lanes:
+def size_of(value: Lanes) -> Lanes:
     return maximum(value, 0 - value)
 
 
 @inline
 def _types(rising: Lanes, falling: Lanes, direction: int) -> Lanes:
-    nothing = splat(0, np.uint8, _WIDTH)
+    nothing = splat(0, np.uint8, ROW_LANES)
     return where(rising, 1 << direction, where(falling, 16 << direction, nothing))
 
 
@@ -59,35 +59,40 @@ def _ridge(before: Lanes, here: Lanes, after: Lanes, bar: Lanes, direction: int)
 @inline
 def _bar(across: Lanes, threshold: int) -> Lanes:
     """What a derivative must exceed: the threshold, and the other one over ACCEPTED_TANGENT."""
-    size = _size(across)
+    size = size_of(across)
     return maximum(size + (size >> 2) + (size >> 4), threshold)
+
+
+@inline
+def gradients(pixels: np.ndarray, at: int, stride: int) -> tuple[Lanes, Lanes]:
+    """The x and y gradients of a run of pixels."""
+    up, down = at - stride, at + stride
+    falling = _row(pixels, down + 1) - _row(pixels, up - 1)
+    rising = _row(pixels, up + 1) - _row(pixels, down - 1)
+    gx = (falling + rising) * 3 + (_row(pixels, at + 1) - _row(pixels, at - 1)) * 10
+    return gx, (falling - rising) * 3 + (_row(pixels, down) - _row(pixels, up)) * 10
 
 
 @helper
 def _gradient_row(pixels: np.ndarray, at: int, octave: Record, rows: np.ndarray, to: int) -> None:
-    stride, half = octave.stride, len(rows) // 2
-    for x in range(0, octave.width + 2, _WIDTH):
-        up, mid, down = at + x - stride, at + x, at + x + stride
-        falling = _row(pixels, down + 1) - _row(pixels, up - 1)
-        rising = _row(pixels, up + 1) - _row(pixels, down - 1)
-        gx = (falling + rising) * 3 + (_row(pixels, mid + 1) - _row(pixels, mid - 1)) * 10
-        gy = (falling - rising) * 3 + (_row(pixels, down) - _row(pixels, up)) * 10
+    for x in range(0, octave.width + 2, ROW_LANES):
+        gx, gy = gradients(pixels, at + x, octave.stride)
         store(rows, to + x, gx)
-        store(rows, half + to + x, gy)
+        store(rows, len(rows) // 2 + to + x, gy)
 
 
 @inline
 def _gradient_at(rows: np.ndarray, at: int) -> tuple[Lanes, Lanes]:
-    return load(rows, at, _WIDTH), load(rows, len(rows) // 2 + at, _WIDTH)
+    return load(rows, at, ROW_LANES), load(rows, len(rows) // 2 + at, ROW_LANES)
 
 
 @inline
 def _write(edges: np.ndarray, row: int, x: int, width: int, found: Lanes) -> None:
-    inside = load(_LANE_NUMBERS, 0, _WIDTH) < min(width - x, _WIDTH)
+    inside = load(_LANE_NUMBERS, 0, ROW_LANES) < min(width - x, ROW_LANES)
     store(edges, row + x, where(inside, found, 0))
 
 
-_LANE_NUMBERS = np.arange(_WIDTH, dtype=np.uint8)
+_LANE_NUMBERS = np.arange(ROW_LANES, dtype=np.uint8)
 
 
 @kernel
@@ -112,7 +117,7 @@ def gradient_edges(
         if y < top:
             continue
         above, middle = (y + 1) % 3 * length, (y + 2) % 3 * length
-        for x in range(0, width, _WIDTH):
+        for x in range(0, width, ROW_LANES):
             up, mid, down = above + x + 1, middle + x + 1, below + x + 1
             gx, gy = _gradient_at(rows, mid)
             before, after = _gradient_at(rows, mid - 1), _gradient_at(rows, mid + 1)
@@ -124,12 +129,12 @@ def gradient_edges(
             (bx, by), (ax, ay) = _gradient_at(rows, up + 1), _gradient_at(rows, down - 1)
             found |= _ridge(by - bx, gy - gx, ay - ax, _bar(gx + gy, diagonal), 3)
             _write(edges, origin + y * stride, x, width, found)
-            gx, gy = _size(gx), _size(gy)
+            gx, gy = size_of(gx), size_of(gy)
             slope = maximum(gx, gy) + (minimum(gx, gy) >> 2) >> 5
             store(slopes, origin + y * stride + x, convert(slope, np.uint8))
 
 
-@kernel
+@helper
 def comparison_edges(
     pixels: np.ndarray,
     octave: Record,
@@ -139,7 +144,6 @@ def comparison_edges(
     stride: int,
     top: int,
     bottom: int,
-    _rows: np.ndarray,
 ) -> None:
     """The paper's operator: a difference that exceeds the six around it.
 
@@ -147,26 +151,26 @@ def comparison_edges(
     """
     threshold = int(2 * octave.min_slope)
     for y in range(top, bottom):
-        for x in range(0, octave.width, _WIDTH):
+        for x in range(0, octave.width, ROW_LANES):
             at = octave.origin + y * octave.stride + x
             here = _row(pixels, at)
-            found, steepest = splat(0, np.uint8, _WIDTH), splat(0, np.int16, _WIDTH)
+            found, steepest = splat(0, np.uint8, ROW_LANES), splat(0, np.int16, ROW_LANES)
             for direction in range(4):
                 along = STEP_Y[direction] * octave.stride + STEP_X[direction]
                 across = STEP_X[direction] * octave.stride - STEP_Y[direction]
                 there = _row(pixels, at + along)
-                bar = maximum(_size(here - _row(pixels, at - along)), threshold)
-                bar = maximum(bar, _size(there - _row(pixels, at + 2 * along)) - 1)
+                bar = maximum(size_of(here - _row(pixels, at - along)), threshold)
+                bar = maximum(bar, size_of(there - _row(pixels, at + 2 * along)) - 1)
                 for side in (across, -across):
-                    bar = maximum(bar, _size(here - _row(pixels, at + side)))
-                    bar = maximum(bar, _size(there - _row(pixels, at + along + side)))
+                    bar = maximum(bar, size_of(here - _row(pixels, at + side)))
+                    bar = maximum(bar, size_of(there - _row(pixels, at + along + side)))
                 found |= _types(there - here > bar, here - there > bar, direction)
-                steepest = maximum(steepest, _size(there - here))
+                steepest = maximum(steepest, size_of(there - here))
             _write(edges, origin + y * stride, x, octave.width, found)
             store(slopes, origin + y * stride + x, convert(steepest >> 1, np.uint8))
 
 
-OPERATORS = {"gradient": gradient_edges, "comparison": comparison_edges}
+OPERATORS = ("gradient", "comparison")
 
 EDGE_LAG = {"gradient": 0.0, "comparison": 0.5}
 """How many steps before an edge each operator marks it."""

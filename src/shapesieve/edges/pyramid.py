@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.memory import scratch
 from shapesieve.simd import convert, load, reinterpret, splat, store
 from shapesieve.workers import Workers
 
@@ -41,7 +42,7 @@ def build_pyramid(
         rows.append((size + BORDER * stride + BORDER, stride, width, height, 0.0))
         size += stride * (height + 2 * BORDER)
         width, height = (width + 1) // 2, (height + 1) // 2
-    pyramid = Pyramid(np.empty(size, np.uint8), np.array(rows, OCTAVE))
+    pyramid = Pyramid(scratch(size), np.array(rows, OCTAVE))
     full, multiple = octave_view(pyramid, 0), 1 << (depth - 1)
     step = math.ceil(_STRIP_PIXELS / grey.shape[1] / multiple) * multiple
 

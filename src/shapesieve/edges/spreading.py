@@ -1,19 +1,22 @@
-"""Spread edges: each type ORed along a strip across the edge (Amit §VI-D).
+"""Spread edges: each plane ORed along a strip across the edge (Amit §VI-D).
 
 They are computed once for an image and shared by every test.
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import inline, kernel
-from shapesieve.edges.operators import OPERATORS, STEP_X, STEP_Y, Operator, scratch_for
+from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.edges.leaning import SHEETS, SIGNED_SHEETS, split_by_lean
+from shapesieve.edges.maps import mark_edges
+from shapesieve.edges.operators import OPERATORS, ROW_LANES, STEP_X, STEP_Y, Operator, scratch_for
 from shapesieve.edges.pyramid import OCTAVE, Pyramid
-from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH, STRONG_SLOPE, thin_texture
-from shapesieve.edges.windows import Window
+from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH, STRONG_SLOPE
+from shapesieve.edges.windows import LAYOUTS_KEPT, Window
+from shapesieve.memory import scratch
 from shapesieve.simd import Lanes, load, splat, store
 from shapesieve.workers import Workers
 
@@ -22,15 +25,21 @@ SPREADS = (2, 3, 4, 6)
 
 LAYER = np.dtype(
     [(name, "i8") for name in ("origin", "stride", "width", "height", "top", "bottom")]
+    + [(name, "i8") for name in ("first_sheet", "sheets", "sheet_size", "start", "blank", "spread")]
 )
-"""A map of a whole octave, of which only a window and its surroundings may exist.
+"""Maps of a whole octave, one for each sheet, of which only a window's surroundings may exist.
 
-`origin` is where pixel (0, 0) would be, and `top` to `bottom` are the rows that exist.
+`origin` is where pixel (0, 0) of the first sheet would be, and `top` to `bottom` are the rows that
+exist. In the buffer they come after `blank` rows of zeros, which begin at `start`.
 """
+
+_VECTOR = 64
+_LAG = SPREADS[-1] // 2  # a row is spread when this many more have been marked
+_RING = 2 * BLOCK_HEIGHT  # rows of edges that are kept, so that they never leave the cache
 
 
 class LayerPlan(NamedTuple):
-    """One map of spread edges that a model needs."""
+    """One layer of spread edges that a model needs."""
 
     octave: int
     spread: int
@@ -38,6 +47,7 @@ class LayerPlan(NamedTuple):
     """How far outside the image its tests read."""
     reach: int = 0
     """The largest offset of a feature."""
+    sheets: range = SIGNED_SHEETS
 
     @property
     def halo(self) -> int:
@@ -47,15 +57,19 @@ class LayerPlan(NamedTuple):
 
 class SpreadEdges(NamedTuple):
     cells: np.ndarray
-    """All layers in one flat buffer, each surrounded by its margin of zeros."""
+    """All layers in one flat buffer, each sheet surrounded by its margin of zeros."""
     layers: np.ndarray
     window: Window
     """The positions, in full-size pixels, for which they were made."""
 
-    def view(self, layer: int) -> np.ndarray:
-        """One layer of a whole image."""
-        origin, stride, width, height, _, _ = self.layers.item(layer)
-        return self.cells[origin : origin + height * stride].reshape(height, stride)[:, :width]
+    def planes(self, index: int) -> np.ndarray:
+        """A whole image's layer as booleans, by plane, y and x. Absent sheets are empty."""
+        origin, stride, width, height, _, _, first, count, size, *_ = self.layers.item(index)
+        sheets = np.zeros((SHEETS, height, width), np.uint8)
+        for sheet in range(count):
+            own = self.cells[origin + sheet * size :][: height * stride]
+            sheets[first + sheet] = own.reshape(height, stride)[:, :width]
+        return np.unpackbits(sheets, axis=0, bitorder="little").view(bool)
 
 
 @inline
@@ -74,29 +88,58 @@ def spread_edges(
     window: Window | None = None,
 ) -> SpreadEdges:
     """Compute the planned layers, which come sorted by octave, for a window or the whole image."""
-    sizes = [row[2:4] for row in pyramid.octaves.tolist()]
-    window = window or Window(0, 0, *sizes[0])
-    halos = {plan.octave: plan.halo for plan in sorted(plans, key=lambda plan: plan.reach)}
-    boxes = {k: _surroundings(window.on_octave(k), halo, *sizes[k]) for k, halo in halos.items()}
-    rows, starts, size = [], [], 0
-    for plan in plans:
-        box = boxes[plan.octave]
-        first, stride, length = _layout(box.width, box.height, plan.margin)
-        origin = size + first - box.top * stride - box.left
-        rows.append((origin, stride, *sizes[plan.octave], box.top, box.bottom))
-        starts.append((size + first, stride))
-        size += length
-    # One block, since glibc keeps a large one for the next search but gives back several smaller.
-    memory = np.empty(size + 2 * max(_edge_bytes(box) for box in boxes.values()), np.uint8)
-    spread, room = SpreadEdges(memory[:size], np.array(rows, LAYER), window), memory[size:]
-    spread.cells.fill(0)
-    for index, plan in enumerate(plans):
-        box = boxes[plan.octave]
-        if index == 0 or plan.octave != plans[index - 1].octave:
-            edges = find_edges(pyramid, plan.octave, operator, workers, kept_slope, box, room)
-        work = partial(_spread, *edges, spread.cells, *starts[index], box.width, plan.spread)
-        workers.over_rows(work, box.height, box.width)
-    return spread
+    extents = tuple(row[:4] for row in pyramid.octaves.tolist())
+    window = window or Window(0, 0, *extents[0][2:])
+    layers, size, parts = _lay_out(tuple(plans), extents, window)
+    cells, number = scratch(size), OPERATORS.index(operator)
+
+    def fill(part: _Part, top: int, bottom: int) -> None:
+        octave = np.array([(*part[1:5], pyramid.octaves.item(part.octave)[-1])], OCTAVE)
+        pitch = _stride(part.width + 2 * _VECTOR)
+        space = scratch((SHEETS + 1) * _RING * pitch), pitch, scratch_for(part.width)
+        _fill(pyramid.pixels, octave, number, kept_slope, cells, part.layers, top, bottom, *space)
+
+    for part in parts:
+        workers.over_rows(partial(fill, part), part.height, part.width, BLOCK_HEIGHT)
+    return SpreadEdges(cells, layers, window)
+
+
+class _Part(NamedTuple):
+    """The pixels of one octave that a window needs, and the layers that are made from them."""
+
+    octave: int
+    origin: int
+    stride: int
+    width: int
+    height: int
+    layers: np.ndarray
+
+
+@lru_cache(LAYOUTS_KEPT)
+def _lay_out(
+    plans: tuple[LayerPlan, ...], extents: tuple[tuple[int, ...], ...], window: Window
+) -> tuple[np.ndarray, int, list[_Part]]:
+    """The table of layers, their size in bytes, and each octave's part."""
+    layers, size, parts = np.zeros(len(plans), LAYER), 0, []
+    for octave, (first, pitch, width, height) in enumerate(extents):
+        own = [index for index, plan in enumerate(plans) if plan.octave == octave]
+        if not own:
+            continue
+        box = _surroundings(
+            window.on_octave(octave), max(plans[i].halo for i in own), width, height
+        )
+        extent = first + box.top * pitch + box.left, pitch, box.width, box.height
+        parts.append(_Part(octave, *extent, layers[own[0] : own[-1] + 1]))
+        for index in own:
+            _, spread, margin, _, sheets = plans[index]
+            # One row's right margin is the next row's left one.
+            stride, blank = _stride(box.width + max(margin, SPREADS[-1])), margin + 2
+            length = (box.height + 2 * blank) * stride
+            origin = size + (blank - box.top) * stride - box.left
+            place = origin, stride, width, height, box.top, box.bottom
+            layers[index] = *place, sheets.start, len(sheets), length, size, blank, spread
+            size += length * len(sheets)
+    return layers, size, parts
 
 
 def _surroundings(window: Window, halo: int, width: int, height: int) -> Window:
@@ -109,91 +152,118 @@ def _surroundings(window: Window, halo: int, width: int, height: int) -> Window:
     )
 
 
-def find_edges(
-    pyramid: Pyramid,
-    index: int,
-    operator: Operator,
-    workers: Workers,
-    kept_slope: int = STRONG_SLOPE,
-    box: Window | None = None,
-    room: np.ndarray | None = None,
-) -> tuple[np.ndarray, int, int]:
-    """An octave's edges as a flat buffer, with the index of the first pixel and the row stride."""
-    first, pitch, width, height, min_slope = pyramid.octaves.item(index)
-    if box:
-        first, width, height = first + box.top * pitch + box.left, box.width, box.height
-    octave = np.array([(first, pitch, width, height, min_slope)], OCTAVE)[0]
-    origin, stride, length = _layout(width, height, SPREADS[-1])
-    room = np.empty(2 * length, np.uint8) if room is None else room
-    edges = room[:length]
-    edges.fill(0)
-    maps = edges, room[length : 2 * length], origin, stride
-
-    def find(top: int, bottom: int) -> None:
-        OPERATORS[operator](pyramid.pixels, octave, *maps, top, bottom, scratch_for(width))
-        thin_texture(*maps, width, min_slope, kept_slope, top, bottom)
-
-    workers.over_rows(find, height, width, BLOCK_HEIGHT)
-    return edges, origin, stride
-
-
-def _edge_bytes(box: Window) -> int:
-    return _layout(box.width, box.height, SPREADS[-1])[2]
-
-
-def _layout(width: int, height: int, margin: int) -> tuple[int, int, int]:
-    """Origin, stride and length. One row's right margin is the next row's left one."""
-    stride = width + max(margin, 64 + SPREADS[-1])
-    return (margin + 1) * stride, stride, (height + 2 * margin + 2) * stride
+def _stride(width: int) -> int:
+    """An odd number of vectors, so that the rows of a column fall on different sets of a cache."""
+    return (-(-width // _VECTOR) | 1) * _VECTOR
 
 
 @kernel
-def _spread(
-    edges: np.ndarray,
-    origin: int,
-    stride: int,
+def _fill(
+    pixels: np.ndarray,
+    octaves: np.ndarray,
+    operator: int,
+    kept_slope: int,
     cells: np.ndarray,
-    first_cell: int,
-    cell_stride: int,
+    layers: np.ndarray,
+    top: int,
+    bottom: int,
+    ring: np.ndarray,
+    pitch: int,
+    gradients: np.ndarray,
+) -> None:
+    """Take some rows of an octave from pixels to spread edges, a block's height at a time."""
+    octave, sheet = octaves[0], _RING * pitch
+    # After the sheets come a block's edges and slopes.
+    edges, slopes = ring[SHEETS * sheet :], ring[SHEETS * sheet + BLOCK_HEIGHT * pitch :]
+    _clear(ring, 0, len(ring))
+    for start in range(max(0, top - BLOCK_HEIGHT), bottom + _LAG, BLOCK_HEIGHT):
+        end, origin = min(start + BLOCK_HEIGHT, octave.height), -start * pitch
+        if start < end:
+            mark_edges(
+                pixels,
+                octave,
+                operator,
+                kept_slope,
+                edges,
+                slopes,
+                origin,
+                pitch,
+                start,
+                end,
+                gradients,
+            )
+        for y in range(start, start + BLOCK_HEIGHT):
+            row = y % _RING * pitch + _VECTOR
+            for x in range(0, octave.width, ROW_LANES):
+                marked = load(edges, origin + y * pitch + x, ROW_LANES) & (255 if y < end else 0)
+                parts = split_by_lean(pixels, octave, octave.origin + y * octave.stride + x, marked)
+                for index in range(SHEETS):
+                    store(ring, index * sheet + row + x, parts[index])
+        first, last = max(top, start - _LAG), min(bottom, start + BLOCK_HEIGHT - _LAG)
+        for index in range(len(layers)):
+            _spread(ring, pitch, cells, layers[index], octave.width, first, last)
+    for index in range(len(layers)):
+        _clear_margins(cells, layers[index], top == 0, bottom == octave.height)
+
+
+@inline
+def _clear_margins(cells: np.ndarray, layer: Record, upper: bool, lower: bool) -> None:
+    below = (layer.blank + layer.bottom - layer.top) * layer.stride
+    for start in range(
+        layer.start, layer.start + layer.sheets * layer.sheet_size, layer.sheet_size
+    ):
+        _clear(cells, start, start + upper * layer.blank * layer.stride)
+        _clear(cells, start + below, start + lower * layer.sheet_size)
+
+
+@inline
+def _clear(cells: np.ndarray, start: int, end: int) -> None:
+    for at in range(start, end, _VECTOR):
+        store(cells, at, splat(0, np.uint8, _VECTOR))
+
+
+@helper
+def _spread(
+    ring: np.ndarray,
+    pitch: int,
+    cells: np.ndarray,
+    layer: Record,
     width: int,
-    spread: int,
     top: int,
     bottom: int,
 ) -> None:
-    for y in range(top, bottom):
-        read, write = origin + y * stride, first_cell + y * cell_stride
-        # Each width gets its own copy of the loop, with the strips unrolled.
-        if spread == SPREADS[0]:
-            _spread_row(edges, read, stride, cells, write, width, SPREADS[0])
-        elif spread == SPREADS[1]:
-            _spread_row(edges, read, stride, cells, write, width, SPREADS[1])
-        elif spread == SPREADS[2]:
-            _spread_row(edges, read, stride, cells, write, width, SPREADS[2])
-        else:
-            _spread_row(edges, read, stride, cells, write, width, SPREADS[3])
+    for sheet in range(layer.sheets):
+        edges = ring[(layer.first_sheet + sheet) * _RING * pitch :]
+        for y in range(top, bottom):
+            write = layer.start + sheet * layer.sheet_size + (layer.blank + y) * layer.stride
+            row = cells[write : write - -width // _VECTOR * _VECTOR]
+            # Each width gets its own copy of the loop, with the strips unrolled.
+            if layer.spread == SPREADS[0]:
+                _spread_row(edges, y, pitch, row, SPREADS[0])
+            elif layer.spread == SPREADS[1]:
+                _spread_row(edges, y, pitch, row, SPREADS[1])
+            elif layer.spread == SPREADS[2]:
+                _spread_row(edges, y, pitch, row, SPREADS[2])
+            else:
+                _spread_row(edges, y, pitch, row, SPREADS[3])
+            for beyond in range(width, width + _LAG):  # strips reach out of the frame
+                cells[write + beyond] = 0
+            _clear(cells, write + len(row), write + layer.stride)
 
 
 @inline
-def _spread_row(
-    edges: np.ndarray,
-    read: int,
-    stride: int,
-    cells: np.ndarray,
-    write: int,
-    width: int,
-    spread: int,
-) -> None:
-    for x in range(0, width, 64):
-        at = read + x
-        straight = _along(edges, at, stride, spread, 0) | _along(edges, at, stride, spread, 2)
-        slanted = _along(edges, at, stride, spread, 1) | _along(edges, at, stride, spread, 3)
-        store(cells, write + x, straight | slanted)
+def _spread_row(edges: np.ndarray, y: int, pitch: int, row: np.ndarray, spread: int) -> None:
+    for x in range(0, len(row), _VECTOR):
+        straight = _along(edges, x, y, pitch, spread, 0) | _along(edges, x, y, pitch, spread, 2)
+        slanted = _along(edges, x, y, pitch, spread, 1) | _along(edges, x, y, pitch, spread, 3)
+        store(row, x, straight | slanted)
 
 
 @inline
-def _along(edges: np.ndarray, at: int, stride: int, spread: int, direction: int) -> Lanes:
+def _along(edges: np.ndarray, x: int, y: int, pitch: int, spread: int, direction: int) -> Lanes:
     first, last = strip(spread, direction)
-    step, either = STEP_Y[direction] * stride + STEP_X[direction], splat(0, np.uint8, 64)
-    for along in range(first, last + 1):
-        either |= load(edges, at + along * step, 64)
+    either = splat(0, np.uint8, _VECTOR)
+    for step in range(first, last + 1):
+        row = (y + step * STEP_Y[direction]) % _RING * pitch + _VECTOR
+        either |= load(edges, row + x + step * STEP_X[direction], _VECTOR)
     return either & (0x11 << direction)

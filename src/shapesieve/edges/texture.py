@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapesieve.compiler import inline, kernel
+from shapesieve.compiler import helper, inline
 from shapesieve.simd import bits, count_ones, load, store, where
 
 BLOCK_WIDTH, BLOCK_HEIGHT = 32, 16
@@ -25,7 +25,7 @@ def _count(
     return count
 
 
-@kernel
+@helper
 def thin_texture(
     edges: np.ndarray,
     slopes: np.ndarray,

@@ -2,7 +2,11 @@
 
 import itertools
 import math
+from functools import lru_cache
 from typing import NamedTuple
+
+LAYOUTS_KEPT = 64
+"""A camera's images all have one size, so what follows from the size alone is cached."""
 
 
 class Window(NamedTuple):
@@ -26,6 +30,7 @@ class Window(NamedTuple):
         return Window(*(-(-side >> octave) for side in self))
 
 
+@lru_cache(LAYOUTS_KEPT)
 def cut_into_windows(width: int, height: int, side: int, multiple: int) -> list[Window]:
     """Windows of about equal size and at most about `side`, which start on multiples."""
     return [

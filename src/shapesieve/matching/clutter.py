@@ -22,6 +22,7 @@ _SIDE = 1 << _SIDE_BITS
 _RING = 11  # pixels of surroundings beyond the shape's enclosing circle
 _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
+_MAP = (_SQUARES + 2) * _SQUARES
 _SLOPE_SHARE = 0.55
 _PIXELS_PER_LENGTH = 1.2  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
@@ -39,7 +40,8 @@ CLUTTER_SPACE = np.dtype(
     + [(name, "i8", (4, _SQUARES + 2)) for name in ("stray", "leaving")]
     + [("outside", "i8", 4)]  # stray pixels off the body, by quadrant
     + [("greys", "i4", 256)]
-    + [("counts", "u1", (4, _SQUARES + 2, _SQUARES))]
+    # The same as a byte for each square, and by direction its stray pixels on the body.
+    + [("marks", "u1", _MAP), ("counts", "u1", 4 * _MAP)]
 )
 
 
@@ -182,32 +184,35 @@ def _find_strays(
 @inline
 def _mark_strays(space: Record, rows: int, count: int) -> None:
     """Note the squares with unexplained edges."""
-    for direction in range(4):
-        for row in range(rows):
-            space.stray[direction, row] = space.leaving[direction, row] = 0
+    nothing = splat(0, np.uint8, _SQUARES)
+    for at in range(0, rows * _SQUARES, _SQUARES):
+        store(space.marks, at, nothing)
+        for direction in range(4):
+            store(space.counts, direction * _MAP + at, nothing)
     for first in range(0, count, LANES):
         kinds = space.kinds[first // LANES]
-        strays = np.int64(kinds[0])
+        strays, on_body, away = np.int64(kinds[0]), kinds[1], kinds[2]
         while strays:
             lane = lowest_one(strays)
             strays &= strays - 1
-            _mark(space, space.pixels[first + lane], kinds[1] >> lane & 1, kinds[2] >> lane & 1)
+            _mark(
+                space, space.pixels[np.uint64(first + lane)], on_body >> lane & 1, away >> lane & 1
+            )
+    for row in range(rows):
+        marks = load(space.marks, row * _SQUARES, _SQUARES)
+        for direction in range(4):
+            space.stray[direction, row] = bits(marks & 1 << direction != 0)
+            space.leaving[direction, row] = bits(marks & 16 << direction != 0)
 
 
 @inline
 def _mark(space: Record, pixel: int, on_body: int, away: int) -> None:
-    column, row = pixel & (_SIDE - 1), pixel >> _SIDE_BITS
-    types = np.int64(space.edges[pixel])
-    types, column, row = (types | types >> 4) & 15, column >> _SQUARE, (row >> _SQUARE) + 1
-    while types:
-        direction = lowest_one(types)
-        types &= types - 1
-        if not space.stray[direction, row] >> column & 1:
-            space.counts[direction, row, column] = 0
-        space.stray[direction, row] |= 1 << column
-        space.leaving[direction, row] |= away << column
-        space.counts[direction, row, column] += on_body
-        on_body = 0  # a pixel of two types counts once
+    square = ((pixel >> _SIDE_BITS + _SQUARE) + 1) * _SQUARES + ((pixel & _SIDE - 1) >> _SQUARE)
+    types = np.int64(space.edges[np.uint64(pixel)])
+    directions = (types | types >> 4) & 15
+    space.marks[np.uint64(square)] |= directions * (1 + 16 * away)
+    # A pixel of two types counts once.
+    space.counts[np.uint64(lowest_one(directions) * _MAP + square)] += on_body
 
 
 @inline
@@ -235,6 +240,6 @@ def _enclosed(space: Record, rows: int, straight: bool) -> int:
         for row in range(1, rows - 1):
             squares = space.stray[direction, row] & ~space.leaving[direction, row]
             while squares:
-                count += space.counts[direction, row, lowest_one(squares)]
+                count += space.counts[direction * _MAP + row * _SQUARES + lowest_one(squares)]
                 squares &= squares - 1
     return count

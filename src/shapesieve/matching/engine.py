@@ -93,7 +93,7 @@ class Engine:
         """They do not depend on the threads, so neither does the result."""
         plans = self.hierarchy.layers
         side = min(_WINDOW_SIDE << plans[0].octave, _LARGEST_WINDOW_SIDE)
-        side = max(side, *(_HALOS_PER_WINDOW * plan.halo << plan.octave for plan in plans))
+        side = max(side, *[_HALOS_PER_WINDOW * plan.halo << plan.octave for plan in plans])
         return cut_into_windows(width, height, side, 1 << self.depth)
 
     def scene(self, pyramid: Pyramid) -> Scene:

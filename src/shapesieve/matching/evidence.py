@@ -115,14 +115,14 @@ def _false_alarms(
     freedom, shrink = scene.freedoms[fit.shape], 1 / (1 << fit.octave)
     tails, tests = (0.0, 0.0, 0.0), 0
     for group in range(GROUPS):
-        trials = total(_trials_met(scene, sightings, fit, group, -1))
+        trials, loose, fair, strict = _trials_met(scene, sightings, fit, group)
         if trials < _FEWEST_TRIALS:
             continue
         densities = _edge_densities(scene, fit, group, decoys)
         tails = (
-            tails[0] + _log_tail(scene, sightings, fit, group, 0, trials, densities[0]),
-            tails[1] + _log_tail(scene, sightings, fit, group, 1, trials, densities[1]),
-            tails[2] + _log_tail(scene, sightings, fit, group, 2, trials, densities[2]),
+            tails[0] + _log_tail(fit, 0, loose, trials, densities[0]),
+            tails[1] + _log_tail(fit, 1, fair, trials, densities[1]),
+            tails[2] + _log_tail(fit, 2, strict, trials, densities[2]),
         )
         tests += 1
     least = math.inf
@@ -141,36 +141,28 @@ def _tolerance(fit: Record, precision: int) -> float:
     return _EXACT_PX if strictest and fit.exact > _COPY else _PRECISIONS[precision][0]
 
 
-@helper
-def _log_tail(
-    scene: Scene,
-    sightings: np.ndarray,
-    fit: Record,
-    group: int,
-    precision: int,
-    trials: float,
-    density: float,
-) -> float:
-    hits = total(_trials_met(scene, sightings, fit, group, precision))
+@inline
+def _log_tail(fit: Record, precision: int, hits: float, trials: float, density: float) -> float:
     return log_binomial_tail(hits, trials, min(density * 2 * _tolerance(fit, precision), 0.99))
 
 
 @inline
 def _trials_met(
-    scene: Scene, sightings: np.ndarray, fit: Record, group: int, precision: int
-) -> Lanes:
-    """The trials of one direction that succeed at a precision; all of them for precision -1."""
-    outline, met = scene.outlines[fit.outline], splat(0, np.float32, LANES)
-    tolerance, (_, agreement, share) = _tolerance(fit, precision), _PRECISIONS[precision]
+    scene: Scene, sightings: np.ndarray, fit: Record, group: int
+) -> tuple[float, float, float, float]:
+    """The trials of one direction, and those that succeed at each precision."""
+    outline = scene.outlines[fit.outline]
+    every = loose = fair = strict = splat(0, np.float32, LANES)
     for index in range(min(outline.blocks, SCORED_BLOCKS)):
         block, at = scene.blocks[outline.first + index], index * LANES
-        counted = fabs(lanes_of(block.group) - group) < 0.5
-        if precision >= 0:
-            counted &= load(sightings, _OFFSET + at, LANES) < tolerance
-            counted &= load(sightings, _AGREEMENT + at, LANES) > agreement
-            counted &= load(sightings, _SLOPE + at, LANES) > share * fit.slope
-        met += where(counted, lanes_of(block.trials), 0)
-    return met
+        trials = where(fabs(lanes_of(block.group) - group) < 0.5, lanes_of(block.trials), 0)
+        offset, slope = load(sightings, _OFFSET + at, LANES), load(sightings, _SLOPE + at, LANES)
+        seen = Sighting(offset, slope, load(sightings, _AGREEMENT + at, LANES), slope)
+        every += trials
+        loose += where(_counts(seen, fit, 0) & (offset < _tolerance(fit, 0)), trials, 0)
+        fair += where(_counts(seen, fit, 1) & (offset < _tolerance(fit, 1)), trials, 0)
+        strict += where(_counts(seen, fit, 2) & (offset < _tolerance(fit, 2)), trials, 0)
+    return total(every), total(loose), total(fair), total(strict)
 
 
 @inline

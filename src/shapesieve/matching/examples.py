@@ -81,5 +81,5 @@ def _edges(picture: np.ndarray, spread: int, faintness: float = 1.0) -> np.ndarr
     """Spread edges as eight planes of booleans."""
     pyramid = build_pyramid(np.rint(picture).clip(0, 255), 1, 0.0)
     pyramid.octaves["min_slope"] = max(1.0, faintness * _FAINT_SHARE * float(np.ptp(picture)))
-    layer = spread_edges(pyramid, [LayerPlan(0, spread, 0)], "gradient", Workers(1)).view(0)
-    return np.unpackbits(layer[None], axis=0).astype(bool)
+    planes = spread_edges(pyramid, [LayerPlan(0, spread, 0)], "gradient", Workers(1)).planes(0)
+    return planes[:8] | planes[8:16]

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -70,6 +69,9 @@ class Matches(Sequence[Match]):
         self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool
     ) -> None:
         self._fits, self._engine, self._tallies = fits, engine, tallies
+        # Not `cached_property`: in Python 3.11 a fork can inherit its lock, held, and then hang.
+        self._known_rows: list[Match] = []
+        self._known_columns: dict[str, np.ndarray] = {}
         self.partial = partial
         """Whether the search ran out of time, so that some matches may be missing."""
 
@@ -127,14 +129,20 @@ class Matches(Sequence[Match]):
             "Matches([" + "".join(f"\n    {match!r}," for match in self) + "\n" * bool(self) + "])"
         )
 
-    @cached_property
+    @property
     def _rows(self) -> list[Match]:
-        columns = (self._columns[name] for name in Match.__annotations__)
-        plain = (list(c) if c.ndim > 1 else c.tolist() for c in columns)
-        return [Match(*row) for row in zip(*plain, strict=True)]
+        if len(self._known_rows) < len(self):
+            plain = (list(c) if c.ndim > 1 else c.tolist() for c in self._columns.values())
+            self._known_rows = list(map(Match, *plain))
+        return self._known_rows
 
-    @cached_property
+    @property
     def _columns(self) -> dict[str, np.ndarray]:
+        self._known_columns = self._known_columns or self._make_columns()
+        return self._known_columns
+
+    def _make_columns(self) -> dict[str, np.ndarray]:
+        """The fields of `Match`, in its order."""
         fits, pose = self._fits, self._fits["pose"]
         labels, rivals = self._engine.labels, fits["runner_up"]
         own = [self._engine.prototypes[shape] for shape in fits["shape"].tolist()]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.edges.spreading import SpreadEdges
-from shapesieve.search.bins import FREE, Hierarchy
+from shapesieve.search.bins import Hierarchy, features_of
 
 _SIDE = 384  # of the middle part of a layer on which the covariances are measured
 
@@ -23,24 +23,23 @@ class Background(NamedTuple):
         """Edges more than four strips of that `width` apart are taken to be independent."""
         from scipy import fft
 
-        pixels = spread.view(layer)
-        top, left = (max(0, side - _SIDE) // 2 for side in pixels.shape)
-        pixels, reach = pixels[top : top + _SIDE, left : left + _SIDE], 4 * width - 1
-        masks = [1 << kind for kind in range(FREE)] + [0x11 << kind for kind in range(4)]
-        planes = np.array([pixels & mask != 0 for mask in masks], np.float32)
+        planes, reach = spread.planes(layer), 4 * width - 1
+        top, left = (max(0, side - _SIDE) // 2 for side in planes.shape[1:])
+        planes = planes[:, top : top + _SIDE, left : left + _SIDE].astype(np.float32)
         rates = planes.mean(axis=(1, 2))
-        size = [fft.next_fast_len(side + 2 * reach, real=True) for side in pixels.shape]
-        spectra, shifts = (
-            fft.rfft2(planes - rates[:, None, None], size),
-            np.arange(-reach, reach + 1),
-        )
-        sums = [fft.irfft2(one.conj() * spectra, size)[:, shifts][:, :, shifts] for one in spectra]
-        return cls(rates, np.array(sums) / pixels.size)
+        size = [fft.next_fast_len(side + 2 * reach, real=True) for side in planes.shape[1:]]
+        live, shifts = np.flatnonzero(rates), np.arange(-reach, reach + 1)
+        spectra = fft.rfft2((planes - rates[:, None, None])[live], size)
+        sums = np.zeros((len(planes), len(planes), len(shifts), len(shifts)))
+        for plane, one in zip(live, spectra, strict=True):
+            rows = fft.ifft(one.conj() * spectra, axis=1)[:, shifts]
+            sums[plane, live] = fft.irfft(rows, size[1])[:, :, shifts]
+        return cls(rates, sums / planes[0].size)
 
     def moments(self, features: np.ndarray) -> tuple[float, float]:
         """The count's mean and standard deviation. Its variance is the sum of the covariances."""
-        reach, planes = self.covariances.shape[-1] // 2, features["plane"]
-        dx, dy = (features[axis][None] - features[axis][:, None] for axis in ("dx", "dy"))
+        reach, planes = self.covariances.shape[-1] // 2, features[:, 2]
+        dx, dy = (features[:, axis] - features[:, axis, None] for axis in range(2))
         first, second = np.nonzero(np.maximum(np.abs(dx), np.abs(dy)) <= reach)
         shifts = dy[first, second] + reach, dx[first, second] + reach
         variance = self.covariances[planes[first], planes[second], *shifts].sum()
@@ -54,5 +53,5 @@ def background_moments(hierarchy: Hierarchy, spread: SpreadEdges, chosen: np.nda
         layer: Background.of(spread, layer, hierarchy.layers[layer].spread)
         for layer in np.unique(bins["layer"]).tolist()
     }
-    own = map(hierarchy.features_of, bins)
+    own = map(features_of, bins)
     return np.array([layers[n].moments(f) for n, f in zip(bins["layer"], own, strict=True)]).T

@@ -1,20 +1,23 @@
 """The tables that describe a hierarchy of bins and their tests."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from shapesieve.compiler import Record, inline
 from shapesieve.edges.spreading import LayerPlan
+from shapesieve.simd import Lanes, convert, load
 
-MAX_FEATURES = 64
-FREE = 8
-"""Planes 0 to 7 are the edge types. Plane `FREE + t` is type `t` in either polarity."""
+MAX_FEATURES, FEATURE_LANES = 48, 16
+MAX_CHILDREN = 4
 
 MERGES = 3
 FINEST = MERGES + 1
 """Levels 0 to MERGES - 1 hold merged bins, then come one class's coarse and finest bins."""
 
-FEATURE = np.dtype([("dx", "i2"), ("dy", "i2"), ("plane", "i2")])
+UPPER_SLACK = 0.97
+"""An upper test must not drop what its children would keep."""
 
 BIN = np.dtype(
     [
@@ -33,14 +36,42 @@ BIN = np.dtype(
         ("features", "i1"),
         ("layer", "i2"),
         ("reach", "i2"),
-        ("first_feature", "i8"),
         # The count that a wholly visible shape is sure to reach. Thresholds are shares of it.
         ("whole_count", "f4"),
         # The share of each member's outline that the features stand for; 1 for a single member.
         ("shared", "f4"),
-        ("likely", "i4"),
+        # The share of its first member's outline that could give features.
+        ("likely", "f4"),
+        # The features: an offset and a plane each. The slots that are left have plane -1.
+        ("dx", "i2", MAX_FEATURES),
+        ("dy", "i2", MAX_FEATURES),
+        ("plane", "i1", MAX_FEATURES),
     ]
 )
+
+
+@inline
+def threshold_of(bin_: Record, visible: float) -> int:
+    """The count that a shape reaches when the share `visible` of its outline shows.
+
+    A merged bin's features lie on the part that its members share, where all the rest may fall.
+    """
+    share = max(0.0, 1 - (1 - visible) / bin_.shared)
+    return math.ceil(bin_.whole_count * share * (1.0 if bin_.level == FINEST else UPPER_SLACK))
+
+
+@inline
+def feature_lanes(bin_: Record, first: int) -> tuple[Lanes, Lanes, Lanes]:
+    return (
+        convert(load(bin_.dx, first, FEATURE_LANES), np.int32),
+        convert(load(bin_.dy, first, FEATURE_LANES), np.int32),
+        convert(load(bin_.plane, first, FEATURE_LANES), np.int32),
+    )
+
+
+def features_of(bin_: np.void) -> np.ndarray:
+    """Rows of (dx, dy, plane)."""
+    return np.column_stack([bin_["dx"], bin_["dy"], bin_["plane"]])[: bin_["features"]].astype(int)
 
 
 class Scan(NamedTuple):
@@ -52,22 +83,17 @@ class Scan(NamedTuple):
     """The largest offset of a feature, in pixels."""
     overhang: int
     """Lattice steps beyond the frame, for shapes that are partly outside it."""
-    planes: int
 
 
 class Hierarchy(NamedTuple):
     bins: np.ndarray
-    features: np.ndarray
     members: np.ndarray
     """Indices into `cells`."""
     children: np.ndarray
-    """Indices into `bins`."""
+    """Indices into `bins`. A coarse bin's children follow one another there."""
     cells: np.ndarray
     scans: list[Scan]
     layers: list[LayerPlan]
-
-    def features_of(self, bin_: np.void) -> np.ndarray:
-        return self.features[bin_["first_feature"] :][: bin_["features"]]
 
 
 class Tables(NamedTuple):
@@ -76,6 +102,5 @@ class Tables(NamedTuple):
     cells: np.ndarray
     layers: np.ndarray
     bins: np.ndarray
-    features: np.ndarray
     members: np.ndarray
     children: np.ndarray

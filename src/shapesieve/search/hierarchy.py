@@ -10,15 +10,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapesieve.edges.leaning import FREE, PLANES
 from shapesieve.edges.spreading import LayerPlan
-from shapesieve.search.bins import BIN, FINEST, FREE, MERGES, Hierarchy, Scan
+from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, MERGES, Hierarchy, Scan
+from shapesieve.search.lattice import LATTICE_FEATURES
 from shapesieve.search.learning import learn_tests
 from shapesieve.search.merging import edge_maps, nearest_pairs
 from shapesieve.search.poses import PoseGrid, split
 from shapesieve.shapes.library import Library
 from shapesieve.workers import Workers
 
-_FEATURES = 48
 _LEAST_SHARED = 0.7
 _WORTH_SPLITTING_PX, _MOST_SPLITS = 0.4, 2
 
@@ -45,15 +46,16 @@ def build_hierarchy(
 
     bins = np.zeros(len(cells), BIN)
     members = np.arange(len(cells), dtype=np.int32)
-    bins["first_member"], bins["members"], bins["features"] = members, 1, _FEATURES
+    bins["first_member"], bins["members"], bins["features"] = members, 1, LATTICE_FEATURES
     top, finest = bins[: len(coarse)], bins[len(coarse) :]
     top["level"], top["octave"], top["width"] = FINEST - 1, coarse["octave"], 2
     top["children"], top["first_child"] = children, np.cumsum(children) - children
     octaves = cells["octave"][len(top) :]
     finest["level"], finest["octave"] = FINEST, np.maximum(octaves - 1, 0)
+    finest["features"] = MAX_FEATURES
     finest["width"] = np.where(octaves > 0, 2, 1)
-    features = learn_tests(bins, members, cells, library, lag, workers)
-    tree = Hierarchy(bins, features, members, members[len(top) :], cells, [], [])
+    learn_tests(bins, members, cells, library, lag, workers)
+    tree = Hierarchy(bins, members, members[len(top) :], cells, [], [])
     roots = np.arange(len(top))
     for level in reversed(range(MERGES)):
         tree, roots = _merge(tree, roots, level, library, lag, workers)
@@ -66,25 +68,21 @@ def _merge(
     """Give a parent to each pair of roots that have enough edges in common."""
     keys = _layer_keys(tree.bins[roots])
     groups = (roots[keys == key] for key in np.unique(keys))
-    pairs = np.concatenate(
-        [g[nearest_pairs(edge_maps(tree.bins[g], tree.features))] for g in groups]
-    )
+    pairs = np.concatenate([g[nearest_pairs(edge_maps(tree.bins[g]))] for g in groups])
     if not len(pairs):
         return tree, roots
     halves = tree.bins[pairs]
     members = tree.members[_ranges(halves["first_member"].ravel(), halves["members"].ravel())]
     parents = halves[:, 0].copy()
-    parents["level"], parents["features"] = level, _FEATURES
+    parents["level"], parents["features"] = level, LATTICE_FEATURES
     parents["members"] = halves["members"].sum(axis=1)
     parents["first_member"] = np.cumsum(parents["members"]) - parents["members"]
     parents["children"], parents["first_child"] = 2, len(tree.children) + 2 * np.arange(len(pairs))
-    features = learn_tests(parents, members, tree.cells, library, lag, workers)
+    learn_tests(parents, members, tree.cells, library, lag, workers)
     parents["first_member"] += len(tree.members)
-    parents["first_feature"] += len(tree.features)
-    useful = (parents["shared"] >= _LEAST_SHARED) & (parents["features"] >= _FEATURES // 2)
+    useful = (parents["shared"] >= _LEAST_SHARED) & (parents["features"] >= LATTICE_FEATURES // 2)
     merged = tree._replace(
         bins=np.concatenate([tree.bins, parents[useful]]),
-        features=np.concatenate([tree.features, features]),
         members=np.concatenate([tree.members, members]),
         children=np.concatenate([tree.children, pairs.ravel()], dtype=np.int32),
     )
@@ -110,18 +108,19 @@ def _children(grid: PoseGrid) -> np.ndarray:
 
 def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:
     """Give each bin its layer, and group the bins at which the walk starts by theirs."""
-    bins, features = tree.bins, tree.features
+    bins = tree.bins
     keys, bins["layer"] = np.unique(_layer_keys(bins), return_inverse=True)
     reaches = np.zeros(len(keys), int)
     np.maximum.at(reaches, bins["layer"], bins["reach"])
-    planes = FREE + 4 if (features["plane"] >= FREE).any() else FREE
+    free = bins["plane"][bins["plane"] >= 0] >= FREE
+    sheets = range((FREE if free.all() else 0) // 8, (PLANES if free.any() else FREE) // 8)
     scans = []
     for layer in np.unique(bins["layer"][roots]).tolist():
         own = roots[bins["layer"][roots] == layer]
         reach = int(bins["reach"][(bins["layer"] == layer) & (bins["level"] < FINEST)].max())
-        scans.append(Scan(layer, own, reach, reach // 8 + 1, planes))
+        scans.append(Scan(layer, own, reach, reach // 8 + 1))
     # A child's octave has twice as many pixels to a lattice step.
     slack = 4 * max(scan.overhang for scan in scans) + 8
     plans = zip(keys.tolist(), reaches.tolist(), strict=True)
-    layers = [LayerPlan(key // 16, key % 16, reach + slack, reach) for key, reach in plans]
+    layers = [LayerPlan(key // 16, key % 16, reach + slack, reach, sheets) for key, reach in plans]
     return tree._replace(scans=scans, layers=layers)

@@ -9,13 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
-from shapesieve.search.bins import FREE, MAX_FEATURES
-from shapesieve.simd import Lanes, convert, full_add, load, prefetch, reinterpret, splat, store
+from shapesieve.search.bins import FEATURE_LANES, feature_lanes
+from shapesieve.simd import (
+    Lanes,
+    convert,
+    full_add,
+    load,
+    prefetch,
+    reinterpret,
+    splat,
+    store,
+    where,
+)
 
 BANDS = 8
 VECTOR, _TWO_VECTORS = 64, 128
-GROUP = 8
-"""Features are counted this many at a time."""
+LATTICE_FEATURES = 32
+"""More would leave fewer survivors, but cost as much as they save."""
 
 
 class Tile(NamedTuple):
@@ -36,12 +46,16 @@ class Tile(NamedTuple):
         """Each plane comes in four phases of the lattice. One more, of zeros, pads the tests."""
         return (4 * self.planes + 1) * self.plane_size
 
+    @property
+    def vectors(self) -> int:
+        return -(-self.band * self.pitch // VECTOR)
 
-def make_tile(left: int, top: int, width: int, height: int, reach: int, planes: int) -> Tile:
+
+def make_tile(left: int, top: int, width: int, height: int, reach: int, sheets: range) -> Tile:
     band, halo = -(-height // BANDS), (reach + 1) // 2
     pitch = width + 2 * halo
     plane_size = (band + 2 * halo) * pitch + VECTOR
-    return Tile(left, top, width, height, band, halo, pitch, plane_size, planes)
+    return Tile(left, top, width, height, band, halo, pitch, plane_size, 8 * len(sheets))
 
 
 @inline
@@ -60,14 +74,16 @@ def _band_row(cells: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
 
 @helper
 def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray) -> None:
-    """Transpose a layer's bytes of eight types into bytes of eight bands."""
+    """Transpose a layer's bytes of eight planes into bytes of eight bands."""
     jump, gap = 2 * tile.band, 4 * tile.plane_size
     for row in range(2 * (tile.band + 2 * tile.halo)):
         y = 2 * (tile.top - tile.halo) + row
-        for odd in range(2):
-            start = (2 * (row & 1) + odd) * tile.plane_size + (row >> 1) * tile.pitch
+        for part in range(tile.planes // 4):
+            sheet, odd = part >> 1, part & 1
+            start = (32 * sheet + 2 * (row & 1) + odd) * tile.plane_size + (row >> 1) * tile.pitch
+            left = 2 * (tile.left - tile.halo) + odd + sheet * layer.sheet_size
             for column in range(0, tile.pitch, VECTOR):
-                x, at = 2 * (tile.left - tile.halo + column) + odd, start + column
+                x, at = left + 2 * column, start + column
                 r0, r1 = _band_row(cells, layer, x, y), _band_row(cells, layer, x, y + jump)
                 r2 = _band_row(cells, layer, x, y + 2 * jump)
                 r3 = _band_row(cells, layer, x, y + 3 * jump)
@@ -84,32 +100,42 @@ def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray
                     rising, falling = _swap_bits(pairs[kind][0], pairs[kind][1], 4, 0x0F)
                     store(planes, at + kind * gap, reinterpret(rising, np.uint8))
                     store(planes, at + (kind + 4) * gap, reinterpret(falling, np.uint8))
-                    if tile.planes > FREE:
-                        either = reinterpret(rising | falling, np.uint8)
-                        store(planes, at + (FREE + kind) * gap, either)
     for at in range(tile.planes * gap, tile.planes * gap + tile.plane_size):
         planes[at] = 0
 
 
-@helper
-def locate_features(features: np.ndarray, tile: Tile, offsets: np.ndarray) -> int:
-    """Write where each feature's bits start, padded to whole groups, and return how many."""
-    padded = -(-len(features) // GROUP) * GROUP
-    for index in range(len(features)):
-        dx, dy, plane = features[index].dx, features[index].dy, features[index].plane
-        start = (4 * plane + 2 * (dy & 1) + (dx & 1)) * tile.plane_size
-        offsets[index] = start + ((dy >> 1) + tile.halo) * tile.pitch + (dx >> 1) + tile.halo
-    for index in range(len(features), padded):
-        offsets[index] = 4 * tile.planes * tile.plane_size
-    return padded
+@inline
+def locate_features(bin_: Record, layer: Record, tile: Tile, offsets: np.ndarray) -> None:
+    """Write where each feature's bits start. The slots that are left get the plane of zeros."""
+    for at in range(0, LATTICE_FEATURES, FEATURE_LANES):
+        dx, dy, plane = feature_lanes(bin_, at)
+        phase = 4 * (plane - 8 * layer.first_sheet) + 2 * (dy & 1) + (dx & 1)
+        within = ((dy >> 1) + tile.halo) * tile.pitch + (dx >> 1) + tile.halo
+        store(offsets, at, where(plane < 0, 4 * tile.planes, phase) * tile.plane_size + within)
 
 
 @inline
 def _add_pair(ones: Lanes, planes: np.ndarray, at: int, offsets: np.ndarray, index: int) -> Lanes:
     first, second = at + offsets[np.uint64(index)], at + offsets[np.uint64(index + 1)]
     # The processor cannot follow one stream for each feature by itself.
-    prefetch(planes, first + _TWO_VECTORS), prefetch(planes, second + _TWO_VECTORS)
+    prefetch(planes, first, _TWO_VECTORS), prefetch(planes, second, _TWO_VECTORS)
     return full_add(load(planes, first, VECTOR), load(planes, second, VECTOR), ones)
+
+
+@inline
+def _add_eight(
+    digits: tuple[Lanes, ...], planes: np.ndarray, at: int, offsets: np.ndarray, index: int
+) -> tuple[tuple[Lanes, ...], Lanes]:
+    """Add eight features to the three lowest digits. Returns those, and the carry."""
+    ones, twos, fours = digits
+    ones, first = _add_pair(ones, planes, at, offsets, index)
+    ones, second = _add_pair(ones, planes, at, offsets, index + 2)
+    twos, early = full_add(first, second, twos)
+    ones, first = _add_pair(ones, planes, at, offsets, index + 4)
+    ones, second = _add_pair(ones, planes, at, offsets, index + 6)
+    twos, late = full_add(first, second, twos)
+    fours, carry = full_add(early, late, fours)
+    return (ones, twos, fours), carry
 
 
 @inline
@@ -118,21 +144,14 @@ def _digit(number: int, place: int) -> Lanes:
 
 
 @inline
-def passing(planes: np.ndarray, at: int, offsets: np.ndarray, count: int, threshold: int) -> Lanes:
+def passing(planes: np.ndarray, at: int, offsets: np.ndarray, threshold: int) -> Lanes:
     """The positions, as bits of 64 bytes, where at least `threshold` features fire."""
-    start = MAX_FEATURES - threshold  # so that reaching the threshold carries into the top digit
-    ones, twos, fours = _digit(start, 0), _digit(start, 1), _digit(start, 2)
-    eights, sixteens, thirty_twos = _digit(start, 3), _digit(start, 4), _digit(start, 5)
-    passed = _digit(start, 6)
-    for index in range(0, count, GROUP):
-        ones, first = _add_pair(ones, planes, at, offsets, index)
-        ones, second = _add_pair(ones, planes, at, offsets, index + 2)
-        twos, early = full_add(first, second, twos)
-        ones, first = _add_pair(ones, planes, at, offsets, index + 4)
-        ones, second = _add_pair(ones, planes, at, offsets, index + 6)
-        twos, late = full_add(first, second, twos)
-        fours, carry = full_add(early, late, fours)
-        eights, carry = eights ^ carry, eights & carry
-        sixteens, carry = sixteens ^ carry, sixteens & carry
-        thirty_twos, passed = thirty_twos ^ carry, passed | (thirty_twos & carry)
-    return passed
+    start = LATTICE_FEATURES - threshold  # so that reaching it carries into the top digit
+    low: tuple[Lanes, ...] = _digit(start, 0), _digit(start, 1), _digit(start, 2)
+    low, first = _add_eight(low, planes, at, offsets, 0)
+    low, second = _add_eight(low, planes, at, offsets, 8)
+    eights, early = full_add(first, second, _digit(start, 3))
+    low, first = _add_eight(low, planes, at, offsets, 16)
+    low, second = _add_eight(low, planes, at, offsets, 24)
+    late = full_add(first, second, eights)[1]
+    return full_add(early, late, _digit(start, 4))[1] | _digit(start, 5)

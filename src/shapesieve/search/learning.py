@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.edges.operators import STEP_X, STEP_Y
+from shapesieve.edges.leaning import FREE, lean_bit
+from shapesieve.edges.operators import STEP_X, STEP_Y, size_of
 from shapesieve.edges.probe import LANES
 from shapesieve.edges.spreading import SPREADS, strip
 from shapesieve.geometry import (
@@ -16,20 +17,34 @@ from shapesieve.geometry import (
     linear_part,
     mean_log_scale,
 )
-from shapesieve.search.bins import FEATURE, FREE, MAX_FEATURES, MERGES
+from shapesieve.search.bins import FEATURE_LANES, MAX_FEATURES, MERGES, feature_lanes
 from shapesieve.shapes.library import Library, edge_type, lanes_of, outline_for, place
-from shapesieve.simd import Lanes, bits, count_ones, load, minimum, splat, sqrt, store, where
+from shapesieve.simd import (
+    Lanes,
+    bits,
+    count_ones,
+    load,
+    maximum,
+    minimum,
+    splat,
+    sqrt,
+    store,
+    where,
+)
 from shapesieve.workers import Workers
 
 MAX_MEMBERS = 1 << MERGES
 
-_CANDIDATES = 8 * LANES
-_LIKELY = 0.75  # the paper's rho: the share of the sampled poses on which a feature must fire
-_LIKELY_MERGED = 0.55
-_ENOUGH = 0.85  # of the likely features that the widest spread gives
+_CANDIDATES = 5 * LANES
+# The paper's rho: the share of the sampled poses on which a feature must fire. A higher one would
+# leave the features bunched on the smooth parts of an outline, where one occluder hides them all.
+_LIKELY = 0.3
+_ENOUGH = 0.7  # the share of the candidates that must be likely, or the strips get wider
 _FEWEST = 4
-_AGREEMENT = 0.83  # a little inside what the operator accepts, for noise
+_AGREEMENT, _LEAN = 0.83, 0.18  # a little inside what the edges accept, for noise
 _EDGE_NOISE_PX = 0.25
+# The samples take edges to be straight. On fine teeth and curls, some lean the other way.
+_USUAL_BEND, _LOSS_PER_BEND = 0.45, 0.4
 _BINS_PER_TASK = 4096
 
 # Sixteen poses that reach every side of the bin: rows for x, y, the form, and edge noise.
@@ -52,8 +67,8 @@ _MEMBER = np.dtype(
 )
 _PARTNERS = 24 * LANES  # how many of another member's points may stand in for a candidate
 _POINT = np.dtype(
-    [("x", "f4", _PARTNERS), ("y", "f4", _PARTNERS), ("type", "i4", _PARTNERS)]
-    + [("costs", "f4", LANES), ("starts", "i4", LANES)]
+    [(name, "f4", _PARTNERS) for name in ("x", "y", "nx", "ny")]
+    + [("type", "i4", _PARTNERS), ("costs", "f4", LANES), ("starts", "i4", LANES)]
 )
 _TRIAL = np.dtype(
     [
@@ -74,31 +89,25 @@ def learn_tests(
     library: Library,
     lag: float,
     workers: Workers,
-) -> np.ndarray:
-    """Fill in the bins' tests, and return their features.
+) -> None:
+    """Fill in the bins' tests.
 
     On entry a bin's `features` is how many it may have. A merged bin keeps the spread that it has.
     The bins' ranges of `members` follow one another.
     """
-    ends = np.cumsum(bins["features"], dtype=np.int64)
-    bins["first_feature"] = ends - bins["features"]
-    features = np.zeros(ends[-1] if len(ends) else 0, FEATURE)
 
     def learn(start: int) -> None:
         scratch = (
             np.zeros(MAX_MEMBERS, _MEMBER),
             np.zeros(MAX_MEMBERS, _POINT),
-            np.zeros((len(SPREADS), _CANDIDATES), _TRIAL),
+            np.zeros(_CANDIDATES, _TRIAL),
             np.zeros(POSE_SIZE),
         )
-        _learn(
-            bins[start : start + _BINS_PER_TASK], members, cells, library, features, lag, *scratch
-        )
+        _learn(bins[start : start + _BINS_PER_TASK], members, cells, library, lag, *scratch)
 
     workers.map(learn, range(0, len(bins), _BINS_PER_TASK))
     usual_scores = library.shapes["usual_score"][cells["shape"][members]]
     bins["whole_count"] *= np.minimum.reduceat(usual_scores, bins["first_member"])
-    return features
 
 
 @kernel
@@ -107,7 +116,6 @@ def _learn(
     members: np.ndarray,
     cells: np.ndarray,
     library: Library,
-    features: np.ndarray,
     lag: float,
     sampled: np.ndarray,
     points: np.ndarray,
@@ -119,27 +127,22 @@ def _learn(
         for member in range(bin_.members):
             cell = cells[members[bin_.first_member + member]]
             _sample_poses(bin_, cell, library, sampled[member], points[member], pose)
-        chosen = len(SPREADS) - 1
         if bin_.members > 1:
-            likely = _try_spread(bin_, bin_.spread, library, sampled, points, trials[chosen], lag)
+            likely = _try_spread(bin_, library, sampled, points, trials, lag)
             longest = 0.0
             for member in range(bin_.members):
                 longest = max(longest, sampled[member].length)
-            # `likely` still holds what the first member's own test had.
-            bin_.shared = min(1.0, likely / max(1, bin_.likely)) * sampled[0].length / longest
+            # `bin_.likely` is still that of the first member's own test.
+            bin_.shared = min(1.0, likely / max(1e-3, bin_.likely)) * sampled[0].length / longest
         else:
-            bin_.likely = _try_spread(
-                bin_, SPREADS[chosen], library, sampled, points, trials[chosen], lag
-            )
-            for narrow in range(bin_.width - 1, chosen):  # a strip must be wider than the bin
-                likely = _try_spread(
-                    bin_, SPREADS[narrow], library, sampled, points, trials[narrow], lag
-                )
-                if likely >= _ENOUGH * bin_.likely:
-                    chosen, bin_.likely = narrow, likely
+            for narrowest in range(bin_.width - 1, len(SPREADS)):  # wider than the bin
+                bin_.spread, bin_.shared = SPREADS[narrowest], 1.0
+                bin_.likely = _try_spread(bin_, library, sampled, points, trials, lag)
+                if bin_.likely >= _ENOUGH:
                     break
-            bin_.spread, bin_.shared = SPREADS[chosen], 1.0
-        _choose_disjoint(bin_, trials[chosen], sampled, features)
+        _choose_disjoint(bin_, trials, sampled)
+        bend = library.outlines[sampled[0].outline].bend
+        bin_.whole_count *= 1 - _LOSS_PER_BEND * min(max(bend - _USUAL_BEND, 0.0), 0.3)
 
 
 @helper
@@ -168,21 +171,23 @@ def _sample_poses(
         x, y, nx, ny = place(library.blocks[outline.first + block], linear, float(cell.sign))
         store(points.x, block * LANES, x + (slack - 0.5))
         store(points.y, block * LANES, y + (slack - 0.5))
+        store(points.nx, block * LANES, nx)
+        store(points.ny, block * LANES, ny)
         store(points.type, block * LANES, edge_type(nx, ny))
 
 
 @helper
 def _try_spread(
     bin_: Record,
-    spread: int,
     library: Library,
     sampled: np.ndarray,
     points: np.ndarray,
     trials: np.ndarray,
     lag: float,
-) -> int:
-    """Centre a strip on each candidate point, and count those that are likely for the bin."""
-    outline, likely = library.outlines[sampled[0].outline], 0
+) -> float:
+    """Centre a strip on each candidate point. Returns the share that are likely for the bin."""
+    outline, spread = library.outlines[sampled[0].outline], bin_.spread
+    candidates = likely = 0
     for index in range(_CANDIDATES):
         trial = trials[index]
         trial.likely = 0
@@ -193,7 +198,10 @@ def _try_spread(
             continue
         kind, x, y = points[0].type[index], points[0].x[index], points[0].y[index]
         step_x, step_y = STEP_X[kind & 3], STEP_Y[kind & 3]
-        trial.plane = FREE + (kind & 3) if block.free[lane] else kind
+        nx, ny = points[0].nx[index], points[0].ny[index]
+        plane = FREE + (kind & 3) if block.free[lane] else kind
+        leans_on = (nx * step_x + ny * step_y) * (ny * step_x - nx * step_y) > 0
+        trial.plane = plane + leans_on * lean_bit(plane)
         trial.partners[0], low, high = index, 0.0, 0.0
         for member in range(1, bin_.members):
             blocks = library.outlines[sampled[member].outline].blocks
@@ -210,12 +218,9 @@ def _try_spread(
             block, lane = library.blocks[start + partner // LANES], partner % LANES
             hits = bits(_fires(trial, first + lag, last + lag, sampled[member], block, lane))
             trial.hits[member] = hits * (block.free[lane] == 0 or trial.plane >= FREE)
-            trial.likely &= (
-                count_ones(trial.hits[member])
-                >= (_LIKELY if bin_.members == 1 else _LIKELY_MERGED) * LANES
-            )
-        likely += trial.likely
-    return likely
+            trial.likely &= count_ones(trial.hits[member]) >= _LIKELY * LANES
+        candidates, likely = candidates + 1, likely + trial.likely
+    return likely / candidates
 
 
 @inline
@@ -255,29 +260,30 @@ def _fires(
     agreement = facing / sqrt(squared) * (member.sign / step_length)
     if trial.plane >= FREE:
         agreement = sqrt(agreement * agreement)
-    elif trial.plane >= 4:
+    elif trial.plane & 4:
         agreement = 0 - agreement
     crosses = (steps >= first - 0.5) & (steps <= last + 0.5) & (agreement > _AGREEMENT)
+    on = trial.plane & lean_bit(trial.plane)
+    crosses &= (tx * step_x + ty * step_y) / facing * (1 if on else -1) < _LEAN
     return crosses & (slide <= block.ahead[lane]) & (slide >= -block.behind[lane])
 
 
 @helper
-def _choose_disjoint(
-    bin_: Record, trials: np.ndarray, sampled: np.ndarray, features: np.ndarray
-) -> None:
+def _choose_disjoint(bin_: Record, trials: np.ndarray, sampled: np.ndarray) -> None:
     """Keep likely features whose strips share no pixel, and find the count that misses nothing."""
     for member in range(bin_.members):
         for lane in range(LANES):
             sampled[member].counts[lane] = 0
-    start, count, reach = bin_.first_feature, 0, 0
+    for slot in range(MAX_FEATURES):
+        bin_.dx[slot], bin_.dy[slot], bin_.plane[slot] = 0, 0, -1
+    count = reach = 0
     for index in range(_CANDIDATES):
         trial = trials[index]
-        if count == min(bin_.features, MAX_FEATURES):
+        if count == bin_.features:
             break
-        if not trial.likely or _overlaps(trial, bin_.spread, features[start : start + count]):
+        if not trial.likely or _overlaps(trial, bin_):
             continue
-        feature = features[start + count]
-        feature.dx, feature.dy, feature.plane = trial.dx, trial.dy, trial.plane
+        bin_.dx[count], bin_.dy[count], bin_.plane[count] = trial.dx, trial.dy, trial.plane
         count, reach = count + 1, max(reach, abs(trial.dx), abs(trial.dy))
         for member in range(bin_.members):
             for lane in range(LANES):
@@ -297,14 +303,14 @@ def _choose_disjoint(
 
 
 @inline
-def _overlaps(trial: Record, spread: int, chosen: np.ndarray) -> bool:
-    direction = trial.plane & 3
-    first, last = strip(spread, direction)
-    clash = False
-    for index in range(len(chosen)):
-        dx, dy = chosen[index].dx - trial.dx, chosen[index].dy - trial.dy
-        in_line = dx * STEP_Y[direction] == dy * STEP_X[direction]
-        clash |= (
-            (chosen[index].plane == trial.plane) & in_line & (max(abs(dx), abs(dy)) <= last - first)
-        )
-    return clash
+def _overlaps(trial: Record, bin_: Record) -> bool:
+    """Whether a strip shares pixels with a feature of its type, whichever way they lean."""
+    direction, lean = trial.plane & 3, lean_bit(trial.plane)
+    first, last = strip(bin_.spread, direction)
+    clashes = 0
+    for at in range(0, MAX_FEATURES, FEATURE_LANES):
+        dx, dy, plane = feature_lanes(bin_, at)
+        dx, dy = dx - trial.dx, dy - trial.dy
+        apart = (plane ^ trial.plane) & ~lean | dx * STEP_Y[direction] - dy * STEP_X[direction]
+        clashes |= ~bits(apart != 0) & bits(maximum(size_of(dx), size_of(dy)) <= last - first)
+    return clashes != 0

@@ -8,32 +8,33 @@ import math
 import numpy as np
 
 from shapesieve.compiler import kernel
-from shapesieve.search.bins import FREE
+from shapesieve.edges.leaning import FREE
 
-_GRID = 6
-_SIZE = FREE * _GRID * _GRID
+_GRID, _TYPES = 6, 8
+_SIZE = _TYPES * _GRID * _GRID
 _BUCKET = 384
 _LEAST_LIKENESS = 0.6
 
 
-def edge_maps(bins: np.ndarray, features: np.ndarray) -> np.ndarray:
+def edge_maps(bins: np.ndarray) -> np.ndarray:
     """For each bin, its features blurred onto a coarse grid for each type."""
-    maps = np.zeros((len(bins), FREE, _GRID, _GRID), np.float32)
-    _accumulate(bins, features, float(np.quantile(bins["reach"], 0.75)) + 1, maps)
+    maps = np.zeros((len(bins), _TYPES, _GRID, _GRID), np.float32)
+    _accumulate(bins, float(np.quantile(bins["reach"], 0.75)) + 1, maps)
     return maps.reshape(len(bins), _SIZE)
 
 
 @kernel
-def _accumulate(bins: np.ndarray, features: np.ndarray, reach: float, maps: np.ndarray) -> None:
+def _accumulate(bins: np.ndarray, reach: float, maps: np.ndarray) -> None:
     for index in range(len(bins)):
-        first = bins[index].first_feature
-        for feature in features[first : first + bins[index].features]:
-            x = min(max((feature.dx / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
-            y = min(max((feature.dy / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
+        bin_ = bins[index]
+        for slot in range(bin_.features):
+            x = min(max((bin_.dx[slot] / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
+            y = min(max((bin_.dy[slot] / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
+            kind = bin_.plane[slot] & (3 if bin_.plane[slot] >= FREE else 7)
             for corner in range(4):
                 column, row = int(x) + (corner & 1), int(y) + (corner >> 1)
                 share = (1 - abs(x - column)) * (1 - abs(y - row))
-                maps[index, feature.plane & 7, row, column] += share
+                maps[index, kind, row, column] += share
 
 
 def nearest_pairs(maps: np.ndarray) -> np.ndarray:

@@ -1,16 +1,20 @@
 """The coarse-to-fine walk: scan the lattice with the top bins, and descend (Amit §VIII-B)."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from shapesieve.compiler import Record, inline, kernel
-from shapesieve.edges.spreading import SpreadEdges
-from shapesieve.search.bins import FINEST, Hierarchy, Scan, Tables
-from shapesieve.search.descent import BATCH, DETECTION, WORKSPACE, descend, threshold_of
-from shapesieve.search.lattice import VECTOR, Tile, fill_planes, locate_features, make_tile, passing
-from shapesieve.simd import bits, count_ones, lowest_one, store
+from shapesieve.edges.spreading import LayerPlan, SpreadEdges
+from shapesieve.edges.windows import LAYOUTS_KEPT, Window
+from shapesieve.memory import scratch
+from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, Hierarchy, Scan, Tables, threshold_of
+from shapesieve.search.descent import DESCENT_SPACE, DETECTION, MAX_PLACES, PLACE, descend
+from shapesieve.search.lattice import VECTOR, Tile, fill_planes, locate_features, make_tile
+from shapesieve.search.sweeps import NOTE, WHOLE_TILE, list_survivors, sweep
+from shapesieve.simd import prefetch
 from shapesieve.workers import Workers
 
 _TILE_SIDE = 330
@@ -18,11 +22,20 @@ _TESTS_PER_TASK = 1 << 25
 _TESTS_WORTH_THREADS = 1 << 23
 _FIRST_CAPACITY = 1 << 13
 
-# The gain of §VI-G, measured on each tile: a merged bin pays while it passes fewer times than
-# this for each vector of the lattice and each member that it saves scanning.
-_BREAK_EVEN = 0.6
-_HEAD_START = 0.15  # of that allowance, so that a busy first row does not end the trial
-_RETRY = 16  # a level that keeps failing is tried this seldom
+# The gain of §VI-G, measured on each tile: a merged bin pays while it leaves its members under
+# this share of the vectors that it was run on.
+_BREAK_EVEN = 0.5
+_TRIAL_WEIGHT = 0.2  # of the latest merged bin, in the running mean of that share
+_RETRY = 16  # a level that does not pay is tried this seldom
+
+_BIN_BYTES = BIN.itemsize
+_SPACE = np.dtype(
+    [("descent", DESCENT_SPACE, 1), ("offsets", "i4", MAX_FEATURES), ("places", PLACE, MAX_PLACES)]
+    # For each level: the vectors that its current bin left, that running mean, and the bins met.
+    + [("vectors", "i8", WHOLE_TILE + 1), ("left", "f8", FINEST), ("met", "i8", FINEST)]
+    # Bins that wait for their sweep, each with the level whose vectors it gets.
+    + [("pending", "i8", (2 * FINEST, 2))]
+)
 
 
 class Index(NamedTuple):
@@ -36,20 +49,16 @@ def search(
 ) -> Index:
     """Find the bins that may hold a shape of which the share `visible` shows."""
     shares = 0.0 if exhaustive else visible, visible
-    tables = Tables(
-        *spread[:2], hierarchy.bins, hierarchy.features, hierarchy.members, hierarchy.children
-    )
+    tables = Tables(*spread[:2], hierarchy.bins, hierarchy.members, hierarchy.children)
 
     def run(task: tuple[Tile, np.ndarray]) -> Index:
         tile, roots = task
         capacity = _FIRST_CAPACITY
         while not workers.out_of_time():
             index = Index(np.empty(capacity, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
-            scratch = np.empty(tile.size, np.uint8), np.empty(1, WORKSPACE)
-            trials = np.zeros((FINEST, 3), np.int64), np.empty(2 * FINEST, np.int64)
-            count = _scan(tables, roots, tile, *shares, *scratch, *trials, *index)
-            if count >= 0:
-                return Index(index.detections[:count], index.tallies)
+            space = scratch(tile.size), scratch(tile.vectors + 1, NOTE), scratch(1, _SPACE)
+            if _scan(tables, roots, tile, *shares, *space, *index):
+                return Index(index.detections[: index.tallies[FINEST, 1]], index.tallies)
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
@@ -63,15 +72,23 @@ def search(
 
 
 def _tasks(hierarchy: Hierarchy, scan: Scan, spread: SpreadEdges) -> list[tuple[Tile, np.ndarray]]:
+    size, plan = spread.layers.item(scan.layer)[2:4], hierarchy.layers[scan.layer]
+    tiles = _tiles(spread.window, size, plan, scan.reach, scan.overhang)
+    step = max(1, _TESTS_PER_TASK // (tiles[0].width * tiles[0].height))
+    return [(t, scan.roots[i : i + step]) for t in tiles for i in range(0, len(scan.roots), step)]
+
+
+@lru_cache(LAYOUTS_KEPT)
+def _tiles(
+    window: Window, size: tuple[int, int], plan: LayerPlan, reach: int, overhang: int
+) -> list[Tile]:
     """Tiles that fit the cache. They do not depend on the threads, so neither does the result."""
-    _, _, width, height, _, _ = spread.layers.item(scan.layer)
-    window, tasks = spread.window.on_octave(hierarchy.layers[scan.layer].octave), []
-    for top, rows in _cuts(window.top, window.bottom, height, scan.overhang):
-        for left, columns in _cuts(window.left, window.right, width, scan.overhang):
-            tile = make_tile(left, top, columns, rows, scan.reach, scan.planes)
-            step = max(1, _TESTS_PER_TASK // (rows * columns))
-            tasks += [(tile, scan.roots[i : i + step]) for i in range(0, len(scan.roots), step)]
-    return tasks
+    own = window.on_octave(plan.octave)
+    return [
+        make_tile(left, top, columns, rows, reach, plan.sheets)
+        for top, rows in _cuts(own.top, own.bottom, size[1], overhang)
+        for left, columns in _cuts(own.left, own.right, size[0], overhang)
+    ]
 
 
 def _cuts(start: int, end: int, length: int, overhang: int) -> list[tuple[int, int]]:
@@ -89,95 +106,56 @@ def _scan(
     upper: float,
     visible: float,
     planes: np.ndarray,
+    notes: np.ndarray,
     workspace: np.ndarray,
-    trials: np.ndarray,
-    pending: np.ndarray,
     detections: np.ndarray,
     tallies: np.ndarray,
-) -> int:
-    """Walk from each root over one tile. Returns the number of detections, or -1 for no room."""
-    fill_planes(tables.cells, tables.layers[tables.bins[roots[0]].layer], tile, planes)
-    work, end, count = workspace[0], tile.band * tile.pitch, 0
-    for root in roots:
-        pending[0], waiting = root, 1
+) -> bool:
+    """Walk from each root over one tile. Returns whether the detections had room."""
+    work, layer = workspace[0], tables.layers[tables.bins[roots[0]].layer]
+    fill_planes(tables.cells, layer, tile, planes)
+    work.vectors[WHOLE_TILE] = len(notes) - 1
+    for vector in range(len(notes)):
+        notes[vector].start[WHOLE_TILE] = vector * VECTOR
+    for level in range(FINEST):
+        work.left[level], work.met[level] = _BREAK_EVEN / 2, 0
+    listed = 0
+    for number in range(len(roots)):
+        for line in range(0, _BIN_BYTES, 64):
+            prefetch(tables.bins, roots[min(number + 1, len(roots) - 1)], line)
+        work.pending[0, 0], work.pending[0, 1], waiting = roots[number], WHOLE_TILE, 1
         while waiting:
             waiting -= 1
-            index, at = pending[waiting], 0
-            bin_ = tables.bins[index]
-            merged = bin_.members > 1
-            while at < end and (not merged or _worth_a_trial(trials[bin_.level])):
-                at = _sweep(tables, planes, tile, bin_, upper, work, at)
-                if merged and at < end:
-                    trials[bin_.level, 1] += 1
-                    break
-                if count + work.passed[bin_.level] * bin_.members > len(detections):
-                    return -1
-                tallies[bin_.level, 1] += work.passed[bin_.level]
-                count = descend(tables, index, upper, visible, work, tallies, detections, count)
-            if at >= end:
-                tallies[bin_.level, 0] += tile.width * tile.height
-                trials[bin_.level, 2] += 1
+            bin_, above = tables.bins[work.pending[waiting, 0]], work.pending[waiting, 1]
+            level, tried = bin_.level, work.vectors[above]
+            if _worth_a_sweep(work, level):
+                locate_features(bin_, layer, tile, work.offsets)
+                threshold = threshold_of(bin_, upper)
+                kept, passed = sweep(planes, work.offsets, threshold, notes[:tried], above, level)
+                tallies[level, 0] += tile.width * tile.height * tried // work.vectors[WHOLE_TILE]
+                tallies[level, 1] += passed * (level < FINEST - 1)
+                work.left[level] += _TRIAL_WEIGHT * (kept / tried - work.left[level])
+                work.vectors[level], above = kept, level
+            children = tables.children[bin_.first_child : bin_.first_child + bin_.children]
+            if level < FINEST - 1:
+                for child in children[: len(children) * (work.vectors[above] > 0)]:
+                    work.pending[waiting, 0], work.pending[waiting, 1] = child, above
+                    waiting += 1
                 continue
-            for child in range(bin_.first_child, bin_.first_child + bin_.children):
-                pending[waiting] = tables.children[child]
-                waiting += 1
-    return count
+            vector, end = 0, work.vectors[level]
+            while vector < end:
+                room = work.places[listed:]
+                vector, added = list_survivors(tile, notes, vector, end, children, room)
+                tallies[level, 1] += added
+                listed += added
+                if vector < end:
+                    places, listed = work.places[:listed], 0
+                    if not descend(tables, places, visible, work.descent[0], tallies, detections):
+                        return False
+    return descend(tables, work.places[:listed], visible, work.descent[0], tallies, detections)
 
 
 @inline
-def _worth_a_trial(record: np.ndarray) -> bool:
-    """`record` counts a level's merged bins that were met, that failed to pay, and that paid."""
-    record[0] += 1
-    return record[1] < 3 + 2 * record[2] or record[0] % _RETRY == 0
-
-
-@inline
-def _sweep(
-    tables: Tables,
-    planes: np.ndarray,
-    tile: Tile,
-    bin_: Record,
-    visible: float,
-    work: Record,
-    at: int,
-) -> int:
-    """List where a bin passes, from byte `at` of the tile. Returns the byte that it reached.
-
-    It stops early with a full batch, or when a merged bin passes too often to pay.
-    """
-    own = tables.features[bin_.first_feature : bin_.first_feature + bin_.features]
-    padded, threshold = locate_features(own, tile, work.offsets), threshold_of(bin_, visible)
-    rate = _BREAK_EVEN * min(bin_.members - 1, 3) / VECTOR if bin_.members > 1 else BATCH
-    end, vectors, found = tile.band * tile.pitch, 0, 0
-    while at < end and found <= min(BATCH, rate * (at + _HEAD_START * end)):
-        # No branch here waits for the count, so the next vector can start.
-        alive = passing(planes, at, work.offsets, padded, threshold)
-        lanes = bits(alive != 0)
-        store(work.alive, vectors * VECTOR, alive)
-        work.starts[vectors], work.lanes[vectors] = at, lanes
-        vectors, found, at = vectors + (lanes != 0), found + count_ones(lanes), at + VECTOR
-    work.passed[bin_.level] = _list_survivors(
-        tile, work, vectors, work.x[bin_.level], work.y[bin_.level]
-    )
-    return at
-
-
-@inline
-def _list_survivors(tile: Tile, work: Record, vectors: int, xs: np.ndarray, ys: np.ndarray) -> int:
-    """One loop over all set bits: nested ones would each end unpredictably."""
-    count, vector, lanes, per_pitch = 0, 0, work.lanes[0], 1 / tile.pitch
-    while vector < vectors:
-        lane = lowest_one(lanes)
-        bands = np.int64(work.alive[np.uint64(vector * VECTOR + lane)])
-        at = work.starts[np.uint64(vector)] + lane
-        row = int((at + 0.5) * per_pitch)
-        column, line = at - row * tile.pitch, lowest_one(bands) * tile.band + row
-        xs[np.uint64(count)], ys[np.uint64(count)] = 2 * (tile.left + column), 2 * (tile.top + line)
-        count += (column < tile.width) & (row < tile.band) & (line < tile.height)
-        if bands & (bands - 1):
-            work.alive[vector * VECTOR + lane] = bands & (bands - 1)
-            continue
-        lanes &= lanes - 1
-        vector += lanes == 0
-        lanes |= work.lanes[np.uint64(vector)] * (lanes == 0)
-    return count
+def _worth_a_sweep(work: Record, level: int) -> bool:
+    work.met[level] += 1
+    return level == FINEST - 1 or work.left[level] < _BREAK_EVEN or work.met[level] % _RETRY == 0

@@ -27,8 +27,10 @@ SCORED_BLOCKS = 16
 
 OUTLINE = np.dtype(
     [(name, "i8") for name in ("first", "blocks", "near_start", "near_half")]
-    + [(name, "f8") for name in ("cell", "sharpness")]
+    + [(name, "f8") for name in ("cell", "sharpness", "bend")]
 )
+"""`bend` is the mean of two cells over the length of the straight piece that a point lies on."""
+
 SHAPE = np.dtype(
     [("label", "i8"), ("line_art", "i8")]
     + [(name, "f8") for name in ("radius", "length", "body_area", "usual_score")]
@@ -83,8 +85,10 @@ def pack(
             blocks.append(as_blocks(outline, prototype))
             maps.append(_nearness_map(outline, prototype))
             sharpness = float(outline.points["sharp"].mean())
+            straight = outline.points["ahead"] + outline.points["behind"]
+            bend = float(np.mean(2 * outline.cell / straight))
             layout = block_count, len(blocks[-1]) - GROUPS, map_size, len(maps[-1]) // 2
-            rows.append((*layout, outline.cell, sharpness))
+            rows.append((*layout, outline.cell, sharpness, bend))
             block_count += len(blocks[-1])
             map_size += maps[-1].size
     nearness = np.concatenate(maps, axis=None)

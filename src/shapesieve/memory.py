@@ -1,0 +1,43 @@
+"""Working memory that outlives a search, so that the next one meets no page faults.
+
+Allocators give large blocks back to the system, and touching fresh pages can take as long as
+searching a small image.
+"""
+
+import collections
+import weakref
+
+import numpy as np
+
+_LINE = 64  # bytes of a cache line, on which every array starts
+_LARGEST_KEPT = 1 << 25
+_BYTE = np.dtype(np.uint8)
+
+_spare: dict[int, list[memoryview]] = collections.defaultdict(list)
+_lent: dict[int, tuple[weakref.ref, memoryview]] = {}
+
+
+def scratch(count: int, dtype: np.dtype = _BYTE) -> np.ndarray:
+    """Like `np.empty`. Its memory is used again once the array and its views are gone."""
+    length = count * dtype.itemsize
+    if length > _LARGEST_KEPT:
+        return np.frombuffer(_aligned(length), dtype)
+    size = 1 << (length - 1).bit_length()
+    try:
+        block = _spare[size].pop()
+    except IndexError:
+        block = _aligned(size)
+    array = np.frombuffer(block, dtype, count)
+    watch = weakref.ref(array, _give_back)
+    _lent[id(watch)] = watch, block
+    return array
+
+
+def _give_back(watch: weakref.ref) -> None:
+    block = _lent.pop(id(watch))[1]
+    _spare[len(block)].append(block)
+
+
+def _aligned(length: int) -> memoryview:
+    block = np.empty(length + _LINE, np.uint8)
+    return block[-block.ctypes.data % _LINE :][:length].data
