@@ -4,11 +4,11 @@ import statistics
 import time
 
 
-def side_by_side(*jobs, seconds=1.0):
+def side_by_side(*jobs, seconds=1.0, turns=5):
     """The median time of each job in milliseconds, over alternating turns."""
     times = [[] for _ in jobs]
     end = time.perf_counter() + seconds
-    while time.perf_counter() < end or len(times[0]) < 5:
+    while time.perf_counter() < end or len(times[0]) < turns:
         for job, own in zip(jobs, times, strict=True):
             for _ in range(2):  # the first call refills the caches that the rival emptied
                 start = time.perf_counter()

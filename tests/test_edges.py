@@ -5,6 +5,7 @@ from rendering import clutter, photograph
 
 from shapesieve.compiler import kernel
 from shapesieve.edges.maps import find_edges
+from shapesieve.edges.operators import comparison_edges, gradient_edges, scratch_for
 from shapesieve.edges.probe import probe
 from shapesieve.edges.pyramid import build_pyramid, octave_view
 from shapesieve.edges.spreading import SPREADS, LayerPlan, spread_edges
@@ -14,10 +15,10 @@ from shapesieve.workers import Workers
 SIZES = [(1, 1), (2, 70), (19, 33), (13, 65)]
 
 
-def edges_of(grey, operator="gradient", min_slope=3.0, **options):
+def edges_of(grey, operator="gradient", min_slope=3.0):
     pyramid = build_pyramid(grey, 1, min_slope)
     pyramid.octaves["min_slope"] = min_slope
-    return find_edges(pyramid, 0, operator, **options)
+    return find_edges(pyramid, 0, operator)
 
 
 @pytest.mark.parametrize("size", [*SIZES, (131, 257)])
@@ -36,13 +37,23 @@ def test_the_threshold_follows_the_noise(rng, noise):
     assert pyramid.octaves["min_slope"][1] < 0.7 * noise
 
 
+@kernel
+def compare(pixels, octave, edges, slopes, origin, stride, top, bottom, _rows):
+    comparison_edges(pixels, octave, edges, slopes, origin, stride, top, bottom)
+
+
 @pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("operator", ["gradient", "comparison"])
-def test_operators_match_their_twins(rng, size, operator):
+@pytest.mark.parametrize(
+    ("operator", "twin"),
+    [(gradient_edges, twins.gradient_edges), (compare, twins.comparison_edges)],
+)
+def test_operators_match_their_twins(rng, size, operator, twin):
     for grey in rng.integers(0, 256, size, np.uint8), 255 * rng.integers(0, 2, size, np.uint8):
-        assert np.array_equal(
-            edges_of(grey, operator, kept_slope=0), getattr(twins, f"{operator}_edges")(grey, 3)
-        )
+        pixels, octaves = build_pyramid(grey, 1, 3.0)
+        octaves["min_slope"] = 3
+        maps = np.zeros((2, size[0] * 128), np.uint8)
+        operator(pixels, octaves[0], *maps, 0, 128, 0, size[0], scratch_for(size[1]))
+        assert np.array_equal(maps[0].reshape(-1, 128)[:, : size[1]], twin(grey, 3))
 
 
 @pytest.mark.parametrize("operator", ["gradient", "comparison"])
@@ -61,6 +72,11 @@ def test_texture_is_thinned_and_a_strong_edge_in_it_stays(rng):
     edges = edges_of(grey, min_slope=1.0)
     assert np.mean(edges > 0) < 0.3 < 0.5 < np.mean(twins.gradient_edges(grey, 1.0) > 0)
     assert (edges[:, 39:41] & 1).any(axis=1).all()
+
+
+def test_even_steep_noise_leaves_most_pixels_without_an_edge(rng):
+    grey = rng.integers(0, 256, (32, 64), np.uint8)
+    assert 0.2 < np.mean(edges_of(grey) > 0) < 0.45 < np.mean(twins.gradient_edges(grey, 3) > 0)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (16, 64), (53, 70)])

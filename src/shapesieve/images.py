@@ -303,7 +303,7 @@ def _eight_bits(values: np.ndarray) -> np.ndarray:
 def _useful_range(values: np.ndarray, known: np.ndarray) -> tuple[float, float]:
     """The range of the values, less highlights, hot pixels or fill that would flatten the rest."""
     low, high = float(known.min()), float(known.max())
-    sample = known[:: max(1, known.size // 200_000) | 1].astype(np.float64)
+    sample = known[:: max(1, known.size // 30_000) | 1].astype(np.float64)
     sample = sample[(sample > low) & (sample < high)]
     if sample.size < 100:
         return low, high

@@ -8,8 +8,10 @@ from shapesieve.simd import bits, count_ones, load, store, where
 BLOCK_WIDTH, BLOCK_HEIGHT = 32, 16
 
 _CROWDED = int(0.24 * BLOCK_WIDTH * BLOCK_HEIGHT)
+_PACKED = int(0.45 * BLOCK_WIDTH * BLOCK_HEIGHT)  # there any shape seems to be everywhere
+
 STRONG_SLOPE = 15
-"""Grey levels per pixel. No edge this steep is dropped; a model may lower it."""
+"""Grey levels per pixel. Only a packed block loses edges this steep; a model may lower it."""
 
 _GROWTH = 1.25
 
@@ -43,8 +45,8 @@ def thin_texture(
             end = first + min(BLOCK_HEIGHT, bottom - y) * stride
             least, trial = 0, int(min_slope)
             count = _count(edges, slopes, first, end, stride, least)
-            while count > _CROWDED and trial < kept_slope:
-                trial = min(int(trial * _GROWTH) + 1, kept_slope)
+            while (count > _CROWDED and trial < kept_slope) or count > _PACKED:
+                trial = min(int(trial * _GROWTH) + 1, kept_slope if trial < kept_slope else 255)
                 count = _count(edges, slopes, first, end, stride, trial)
                 least = trial if count > _CROWDED // 2 else least
             for at in range(first, end if least else first, stride):
