@@ -104,8 +104,8 @@ def test_a_large_outline_one_pixel_wide():
 
 def test_a_small_keyway_sets_the_angle_of_a_wheel():
     wheel = [circle(50), circle(12), rectangle(7, 7, 30)]
-    poses = [(60 + 115 * i, 70.4, angle) for i, angle in enumerate((3, 77, 160, -111, -40))]
-    scene = scene_of(wheel, poses, size=(140, 580))
+    poses = [(60 + 115 * i, 70.4, angle) for i, angle in enumerate(range(-175, 180, 12))]
+    scene = scene_of(wheel, poses, size=(140, 3460))
     assert_found(ss.Model.build(template_of(wheel)).find(scene), poses, degrees=1.5)
 
 

@@ -39,10 +39,8 @@ from shapesieve.workers import Workers
 _SCORING_RADIUS = 36  # a shape is scored on the octave where its radius is once to twice this
 _WHOLE, _TRUSTED = 0.95, 0.9
 _SAMPLING_ERROR = 0.06
-_FIRST_SLACK, _SETTLED_SLACK = (
-    1 / 3,
-    1 / 6,
-)  # of the least score, while few points have placed a fit
+# Of the least score, while few points have placed a fit.
+_FIRST_SLACK, _SETTLED_SLACK = 1 / 3, 1 / 6
 _DOUBTFUL = 1e-4, 1e5  # false alarms
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
@@ -77,8 +75,7 @@ def verify(
             break
         end = start + _RATINGS_PER_CALL
         _rate_peaks(scene.shapes, cells, detections[:end], start, heads, links, promise)
-    peaks = np.flatnonzero(promise > -np.inf)
-    order = peaks[np.argsort(-promise[peaks], kind="stable")]
+    order = _best_first(promise)
     if not demands.prune:
         promise.fill(np.inf)
     scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
@@ -93,6 +90,12 @@ def verify(
             scene, cells, detections, promise, part, demands, grid, *scratch, fits, count
         )
     return fits[:count]
+
+
+def _best_first(promise: np.ndarray) -> np.ndarray:
+    """The peaks' indices. Keys without ties sort several times faster than a stable sort does."""
+    peaks = np.flatnonzero(promise >= 0)
+    return np.sort(peaks - (promise.view(np.int32)[peaks].astype(np.int64) << 32)) & 0xFFFFFFFF
 
 
 @inline
@@ -124,7 +127,7 @@ def _rate_peaks(
             while other >= 0:
                 there = detections[other]
                 near = abs(here.x - there.x) <= step and abs(here.y - there.y) <= step
-                if near and _adjacent(cell, cells[there.cell]):
+                if near and _adjacent(shapes[cell.shape], cell, cells[there.cell]):
                     promise[other if here.share > there.share else index] = -np.inf
                 other = links[other]
         slot = _slot(cell, int(x), int(y), len(heads))
@@ -132,11 +135,12 @@ def _rate_peaks(
 
 
 @inline
-def _adjacent(cell: Record, other: Record) -> bool:
+def _adjacent(shape: Record, cell: Record, other: Record) -> bool:
     same = cell.shape == other.shape and cell.sign == other.sign and cell.mirrored == other.mirrored
     for k in range(FORM_SIZE):
         same &= abs(cell.form[k] - other.form[k]) <= 4.1 * cell.half[k]
-    return same
+    # A round shape's counts hardly tell its angles apart, so each is refined.
+    return same and not (shape.nearly_round and cell.form[0] != other.form[0])
 
 
 @kernel

@@ -32,7 +32,7 @@ OUTLINE = np.dtype(
 """`bend` is the mean of two cells over the length of the straight piece that a point lies on."""
 
 SHAPE = np.dtype(
-    [("label", "i8"), ("line_art", "i8")]
+    [("label", "i8"), ("line_art", "i8"), ("nearly_round", "i8")]
     + [(name, "f8") for name in ("radius", "length", "body_area", "usual_score")]
     + [("outline", "i4", RUNGS)]
 )
@@ -77,6 +77,7 @@ def pack(
         shapes[index] = (
             labels[index],
             body.line_art,
+            prototype.nearly_round,
             *sizes,
             prototype.template.usual_score,
             nearest,

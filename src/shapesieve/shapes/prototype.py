@@ -17,12 +17,14 @@ RUNGS = 28
 MIN_POINTS = 8
 
 # What a shape must keep, in cells, on the coarsest octave that searches for it (Amit §VI-F).
-_COARSE_RADIUS, _COARSE_THICKNESS, _COARSE_POINTS = 12.0, 4.0, 36
-_DETAIL_PER_OCTAVE = 1.28
-_DETAIL_WITHOUT_POLARITY = 0.5  # such features fire twice as often on clutter
+_COARSE_RADIUS, _COARSE_THICKNESS, _COARSE_POINTS = 10.0, 4.0, 36
+_DETAIL_PER_OCTAVE = 1.2
+_DETAIL_WITHOUT_POLARITY = 0.3  # such features fire twice as often on clutter
+_DETAIL_OF_LINES = 1.25  # thin strokes fade into whatever lies behind them
 _COARSE_SLOPE_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
+_SLIDING, _ROUND_SHARE = 0.2, 0.75
 _SWATCHES = 300
 _INNER_SHARE, _TIGHT_SHARE = 0.15, 0.4
 
@@ -96,6 +98,13 @@ class Prototype:
         return float(np.hypot(*self.offsets.T).max())
 
     @cached_property
+    def nearly_round(self) -> bool:
+        """Whether most of the outline slides along itself when the shape turns."""
+        (x, y), points = self.offsets.T, self.reference.points
+        across = np.abs(y * points["nx"] - x * points["ny"]) / self.radius
+        return bool(np.mean(across < _SLIDING) > _ROUND_SHARE)
+
+    @cached_property
     def _free_share(self) -> float:
         return float(self.reference.points["free"].mean())
 
@@ -106,6 +115,7 @@ class Prototype:
         """
         radius = _COARSE_RADIUS * _DETAIL_PER_OCTAVE ** (octave - 1)
         radius *= 1 + _DETAIL_WITHOUT_POLARITY * self._free_share
+        radius *= _DETAIL_OF_LINES if self.body.line_art else 1
         return math.log(2**octave / min(self._coarsest_cell, self.radius / radius))
 
     @cached_property
