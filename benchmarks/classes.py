@@ -7,7 +7,7 @@ import time
 from functools import partial
 
 import numpy as np
-from generators import drawing, glyph_page
+from generators import Case, drawing, glyph_page
 from rendering import cluttered_scene, random_part, template_of
 from scoring import judge
 from timing import side_by_side
@@ -25,14 +25,18 @@ def without_merging(model):
     return plain
 
 
+def hundred_classes():
+    rng = np.random.default_rng(1)
+    figures = {str(number): random_part(rng, 64) for number in range(100)}
+    templates = {label: template_of(figure) for label, figure in figures.items()}
+    return Case(templates, {}, *cluttered_scene(rng, figures, 1024, 1280, 20), {})
+
+
 def many_classes():
     from linemod_peer import Linemod, Settings
 
-    rng = np.random.default_rng(1)
-    figures = {str(number): random_part(rng, 64) for number in range(1000)}
-    templates = {label: template_of(figure) for label, figure in figures.items()}
-    scene, instances = cluttered_scene(rng, dict(list(figures.items())[:100]), 1024, 1280, 20)
-    hundred, jobs = dict(list(templates.items())[:100]), []
+    (hundred, _, scene, instances, _), rng, jobs = hundred_classes(), np.random.default_rng(3), []
+    templates = hundred | {str(n): template_of(random_part(rng, 64)) for n in range(100, 1000)}
     for shapes in hundred, templates:
         start = time.perf_counter()
         model = ss.Model.build(shapes, threads=1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.edges.maps import find_edges
+from shapesieve.edges.operators import PIXELS_PER_LENGTH
 from shapesieve.edges.pyramid import build_pyramid
 from shapesieve.matching.engine import Engine
 from shapesieve.matching.finding import FLOORS
@@ -14,7 +15,6 @@ from shapesieve.search.background import background_moments
 from shapesieve.search.bins import FINEST
 from shapesieve.workers import Workers
 
-_PIXELS_PER_LENGTH = 1.3
 _BINS_PER_SHAPE = 12
 
 
@@ -39,7 +39,7 @@ def conditions_of(model: Model, greys: Sequence[np.ndarray], octave: int) -> Con
         edges += int(np.count_nonzero(find_edges(pyramid, octave, engine.operator)))
         scores += model.find(grey).score.tolist()
     pixels = sum(grey.size for grey in greys)
-    clutter = max(1e-3, edges * 4**octave / _PIXELS_PER_LENGTH / pixels)
+    clutter = max(1e-3, edges * 4**octave / PIXELS_PER_LENGTH / pixels)
     visible = float(np.quantile(scores, 0.25)) if scores else Conditions().visible
     return Conditions(pixels / len(greys), clutter, visible, len(greys), len(scores))
 

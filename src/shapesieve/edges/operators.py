@@ -18,13 +18,14 @@ STEP_X = (1, 1, 0, -1)
 STEP_Y = (0, 1, 1, 1)
 """The pixel step in the direction of types 0 to 3."""
 
-ACCEPTED_TANGENT = 0.75
-"""An edge fires a type when the tangent of the angle between them is below this."""
+PIXELS_PER_LENGTH = 1.2
+"""Edge pixels for each pixel of an outline's length. Slanted edges are thicker than one."""
 
 SLOPE_UNIT = 32
 """What the (3, 10, 3) gradient filter gives for one grey level per pixel."""
 
 ROW_LANES = 32
+"""Pixels that are handled at once."""
 
 
 def scratch_for(width: int) -> np.ndarray:
@@ -58,7 +59,7 @@ def _ridge(before: Lanes, here: Lanes, after: Lanes, bar: Lanes, direction: int)
 
 @inline
 def _bar(across: Lanes, threshold: int) -> Lanes:
-    """What a derivative must exceed: the threshold, and the other one over ACCEPTED_TANGENT."""
+    """What a derivative must exceed: the threshold, and the other one over the tangent of 37°."""
     size = size_of(across)
     return maximum(size + (size >> 2) + (size >> 4), threshold)
 

@@ -7,7 +7,7 @@ something lying across it, and the surroundings say how many more to expect by c
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
-from shapesieve.edges.operators import gradient_edges
+from shapesieve.edges.operators import PIXELS_PER_LENGTH, gradient_edges
 from shapesieve.edges.probe import LANES, gradient_at
 from shapesieve.edges.pyramid import OCTAVE
 from shapesieve.geometry import X, Y, from_octave, to_octave
@@ -24,7 +24,6 @@ _SQUARE = 2  # edges are linked through squares of 2 ** _SQUARE pixels
 _SQUARES = _SIDE >> _SQUARE
 _MAP = (_SQUARES + 2) * _SQUARES
 _SLOPE_SHARE = 0.55
-_PIXELS_PER_LENGTH = 1.2  # slanted edges are thicker than one pixel
 _CROSSING_SHARE = 0.1  # enough crossing edges are hatching or a pattern
 _HATCHED = 0.4
 _EXCUSING_SCORE = 0.75  # a weaker fit may itself be made of the stray edges
@@ -80,7 +79,7 @@ def clutter(
         _mark_strays(space, rows, count)
         enclosed = _enclosed(space, rows, shape.line_art)
     zoom = fit.zoom / (1 << fit.octave)
-    body, length = shape.body_area * zoom * zoom, _PIXELS_PER_LENGTH * shape.length * zoom
+    body, length = shape.body_area * zoom * zoom, PIXELS_PER_LENGTH * shape.length * zoom
     # A caption on one side does not make a shape's surroundings cluttered.
     a, b, c, d = space.outside[0], space.outside[1], space.outside[2], space.outside[3]
     outside = 4 * min(max(min(a, b), min(c, d)), max(a, b), max(c, d))  # the second lowest

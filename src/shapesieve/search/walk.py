@@ -34,7 +34,7 @@ _SPACE = np.dtype(
     # For each level: the vectors that its current bin left, that running mean, and the bins met.
     + [("vectors", "i8", WHOLE_TILE + 1), ("left", "f8", FINEST), ("met", "i8", FINEST)]
     # Bins that wait for their sweep, each with the level whose vectors it gets.
-    + [("pending", "i8", (2 * FINEST, 2))]
+    + [("pending", "i8", (2 * FINEST, 2)), ("waiting", "i8")]
 )
 
 
@@ -114,45 +114,67 @@ def _scan(
     """Walk from each root over one tile. Returns whether the detections had room."""
     work, layer = workspace[0], tables.layers[tables.bins[roots[0]].layer]
     fill_planes(tables.cells, layer, tile, planes)
-    work.vectors[WHOLE_TILE] = len(notes) - 1
-    for vector in range(len(notes)):
-        notes[vector].start[WHOLE_TILE] = vector * VECTOR
-    for level in range(FINEST):
-        work.left[level], work.met[level] = _BREAK_EVEN / 2, 0
+    _start_tile(work, notes)
     listed = 0
     for number in range(len(roots)):
         for line in range(0, _BIN_BYTES, 64):
             prefetch(tables.bins, roots[min(number + 1, len(roots) - 1)], line)
-        work.pending[0, 0], work.pending[0, 1], waiting = roots[number], WHOLE_TILE, 1
-        while waiting:
-            waiting -= 1
-            bin_, above = tables.bins[work.pending[waiting, 0]], work.pending[waiting, 1]
-            level, tried = bin_.level, work.vectors[above]
-            if _worth_a_sweep(work, level):
-                locate_features(bin_, layer, tile, work.offsets)
-                threshold = threshold_of(bin_, upper)
-                kept, passed = sweep(planes, work.offsets, threshold, notes[:tried], above, level)
-                tallies[level, 0] += tile.width * tile.height * tried // work.vectors[WHOLE_TILE]
-                tallies[level, 1] += passed * (level < FINEST - 1)
-                work.left[level] += _TRIAL_WEIGHT * (kept / tried - work.left[level])
-                work.vectors[level], above = kept, level
-            children = tables.children[bin_.first_child : bin_.first_child + bin_.children]
-            if level < FINEST - 1:
-                for child in children[: len(children) * (work.vectors[above] > 0)]:
-                    work.pending[waiting, 0], work.pending[waiting, 1] = child, above
-                    waiting += 1
-                continue
-            vector, end = 0, work.vectors[level]
+        work.pending[0, 0], work.pending[0, 1], work.waiting = roots[number], WHOLE_TILE, 1
+        while work.waiting:
+            index, end = _next_bin(tables, tile, upper, planes, notes, work, tallies)
+            bin_, vector = tables.bins[index], 0
+            children = tables.children[bin_.first_child :][: bin_.children]
             while vector < end:
                 room = work.places[listed:]
                 vector, added = list_survivors(tile, notes, vector, end, children, room)
-                tallies[level, 1] += added
+                tallies[FINEST - 1, 1] += added
                 listed += added
                 if vector < end:
                     places, listed = work.places[:listed], 0
                     if not descend(tables, places, visible, work.descent[0], tallies, detections):
                         return False
     return descend(tables, work.places[:listed], visible, work.descent[0], tallies, detections)
+
+
+@inline
+def _start_tile(work: Record, notes: np.ndarray) -> None:
+    work.vectors[WHOLE_TILE] = len(notes) - 1
+    for vector in range(len(notes)):
+        notes[vector].start[WHOLE_TILE] = vector * VECTOR
+    for level in range(FINEST):
+        work.left[level], work.met[level] = _BREAK_EVEN / 2, 0
+
+
+@inline
+def _next_bin(
+    tables: Tables,
+    tile: Tile,
+    visible: float,
+    planes: np.ndarray,
+    notes: np.ndarray,
+    work: Record,
+    tallies: np.ndarray,
+) -> tuple[int, int]:
+    """Sweep a waiting bin. Returns its index, and how many vectors it leaves to the finest bins."""
+    work.waiting -= 1
+    index, above = work.pending[work.waiting, 0], work.pending[work.waiting, 1]
+    bin_ = tables.bins[index]
+    level, tried = bin_.level, work.vectors[above]
+    if _worth_a_sweep(work, level):
+        locate_features(bin_, tables.layers[bin_.layer], tile, work.offsets)
+        threshold = threshold_of(bin_, visible)
+        kept, passed = sweep(planes, work.offsets, threshold, notes[:tried], above, level)
+        tallies[level, 0] += tile.width * tile.height * tried // work.vectors[WHOLE_TILE]
+        if level == FINEST - 1:
+            return index, kept
+        tallies[level, 1] += passed
+        work.left[level] += _TRIAL_WEIGHT * (kept / tried - work.left[level])
+        work.vectors[level], above = kept, level
+    for child in range(bin_.children if work.vectors[above] else 0):
+        work.pending[work.waiting, 0] = tables.children[bin_.first_child + child]
+        work.pending[work.waiting, 1] = above
+        work.waiting += 1
+    return index, 0
 
 
 @inline
