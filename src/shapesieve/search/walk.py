@@ -18,7 +18,7 @@ from shapesieve.simd import prefetch
 from shapesieve.workers import Workers
 
 _TILE_SIDE = 330
-_TESTS_PER_TASK = 1 << 25
+_TESTS_PER_TASK = 1 << 26
 _TESTS_WORTH_THREADS = 1 << 23
 _FIRST_CAPACITY = 1 << 13
 
