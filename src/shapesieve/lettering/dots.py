@@ -120,5 +120,7 @@ def typeface(rng: np.random.Generator) -> Typeface:
 
 
 def dotted_label(rng: np.random.Generator) -> Sample:
-    texts = [code(ALPHABET, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
-    return label(typeface(rng), texts, rng, peened=rng.random() < 0.25)
+    alphabet = ALPHABET + "..:"  # the marks of dates. More digits would tip B to 8, and O to 0
+    texts = [code(alphabet, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
+    # A space is most of a cell. A narrower one would look like the gap beside a full stop.
+    return label(typeface(rng), texts, rng, peened=rng.random() < 0.25, least_space=0.5)

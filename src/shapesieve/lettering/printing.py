@@ -46,11 +46,15 @@ def surface(
 
 
 def label(
-    face: Typeface, texts: Sequence[str], rng: np.random.Generator, peened: bool = False
+    face: Typeface,
+    texts: Sequence[str],
+    rng: np.random.Generator,
+    peened: bool = False,
+    least_space: float = 0.24,
 ) -> Sample:
     """Lines of one size, one below another. Some characters are damaged, and marked so."""
     tracking = rng.uniform(-0.02, 0.12) if rng.random() < 0.6 else 0.0
-    space = tracking + 0.24 + face.width / HEIGHT * 1.4 * rng.random() ** 1.5
+    space = tracking + least_space + face.width / HEIGHT * 1.4 * rng.random() ** 1.5
     weight, zoom = rng.uniform(-0.6, 0.8), _SIZE / HEIGHT
     lines = [reweighted(set_line(text, face, tracking, space), weight) for text in texts]
     margins, pitch = rng.uniform(0.2, (2, 1)) * _SIZE, _SIZE * rng.uniform(1.17, 2)

@@ -33,7 +33,7 @@ RECIPES = {
     "plate": Recipe(150_000, Schedule(14_000, 2.5e-3), strokes.ALPHABET),
     "print": Recipe(70_000, Schedule(8000, 2.5e-3), PRINTABLE),
     "digits7": Recipe(45_000, Schedule(3500, 1.5e-3), segments.ALPHABET, "print"),
-    "dot-matrix": Recipe(90_000, Schedule(10_000, 2e-3), dots.ALPHABET, "print"),
+    "dot-matrix": Recipe(90_000, Schedule(11_000, 2e-3), dots.ALPHABET, "print"),
 }
 
 
