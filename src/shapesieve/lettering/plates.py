@@ -1,5 +1,6 @@
 """Licence plates in the common layouts, with their seals, stickers, slogans and frames."""
 
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,8 +13,6 @@ from shapesieve.lettering.glyphs import HEIGHT, Typeface
 from shapesieve.lettering.lines import Lettering, Sample, put, reweighted, set_line, worn
 from shapesieve.lettering.printing import pick, words
 
-DIGITS, LETTERS = "0123456789", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
 _SIZE = 32  # the height of the serial's characters
 _ZOOM = _SIZE / HEIGHT
 
@@ -24,7 +23,9 @@ def serial(rng: np.random.Generator, length: int, spaces: float) -> str:
     while (left := length - len(text.replace(" ", ""))) > 0:
         run = min(left, pick((1, 1, 2, 2, 3, 3, 3, 4, 5), rng))
         text += " " * (bool(text) and text.count(" ") < 2 and rng.random() < spaces)
-        text += "".join(pick(DIGITS + "0" if digits else LETTERS, rng) for _ in range(run))
+        text += "".join(
+            pick(string.digits + "0" if digits else string.ascii_uppercase, rng) for _ in range(run)
+        )
         digits ^= rng.random() < 0.85
     return text
 
@@ -120,7 +121,10 @@ class _Workshop:
         if kind == 5 and room > 0.33 * _SIZE:
             rows = pick((2, 2, 3), rng)
             for row in range(rows):
-                letter, zoom = set_line(pick(LETTERS, rng), self.face), _ZOOM * 0.92 / rows
+                letter, zoom = (
+                    set_line(pick(string.ascii_uppercase, rng), self.face),
+                    _ZOOM * 0.92 / rows,
+                )
                 across = max(zoom, min(1.5 * half / self.face.width, 2 * zoom))
                 corner = x - letter.length * across / 2, top + row * _SIZE * 1.05 / rows
                 put(

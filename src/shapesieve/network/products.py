@@ -4,22 +4,18 @@ With the right offsets, one inner loop is a convolution, a sparse one, or either
 """
 
 import numpy as np
-from llvmlite import binding
-from numba import config
 
 from shapesieve.compiler import inline, kernel
-from shapesieve.simd import Lanes, load, maximum, multiply_add, splat, store
+from shapesieve.memory import scratch
+from shapesieve.simd import AVX512, Lanes, load, maximum, multiply_add, splat, store
 
 MULTIPLE = 32
 """Every matrix's width is a multiple of this."""
 
 # Six rows of sums must fit in the registers. The order of additions is the same either way.
-_LANES = (
-    32 if "+avx512f" in (config.CPU_FEATURES or binding.get_host_cpu_features().flatten()) else 16
-)
+_LANES = 32 if AVX512 else 16
 _ROWS = 6
 _CACHED_TERMS = 256
-_LINE = 64  # bytes
 
 
 @inline
@@ -93,8 +89,7 @@ def add_product(
 
 def aligned(matrix: np.ndarray) -> np.ndarray:
     """A float32 copy whose rows start on cache lines. A load across two of them costs double."""
-    room = np.empty(matrix.size + _LINE // 4, np.float32)
-    copy = room[-room.ctypes.data % _LINE // 4 :][: matrix.size].reshape(matrix.shape)
+    copy = scratch(matrix.size, np.dtype(np.float32)).reshape(matrix.shape)
     np.copyto(copy, matrix, "safe")
     return copy
 
