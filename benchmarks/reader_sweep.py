@@ -97,7 +97,7 @@ def text(rng):
     readings = row("A page of 60 lines", partial(read, dense), right)
     row("The page, any angle", partial(read, dense, angle=ANY_ANGLE), right)
     row("The page turned by 50°, any angle", partial(read, turned, angle=ANY_ANGLE), right)
-    row("Nine such pages", partial(read, np.tile(np.pad(dense, 40, "edge"), (3, 3))))
+    row("Nine such pages", partial(read, np.tile(dense, (3, 3))))
     patterned = reader.with_pattern("[A-Z0-9 ]+")
     row("The page, a pattern", partial(patterned.read, dense, threads=1), right)
     some = "\n".join(texts[:7])
