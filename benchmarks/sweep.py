@@ -2,6 +2,8 @@
 
 import argparse
 import io
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -100,6 +102,24 @@ def results(parts, scene):
     yield "explain anywhere", partial(model.explain, scene, threads=1)
 
 
+def commands(parts, scene):
+    def command(line):
+        words = [sys.executable, "-m", "shapesieve", *line.split()]
+        return partial(subprocess.run, words, cwd=folder, check=True, capture_output=True)
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "parts").mkdir()
+        for label, template in parts.items():
+            Image.fromarray(template).save(Path(folder, "parts", f"{label}.png"))
+        Image.fromarray(scene).save(Path(folder, "scene.png"))
+        Image.fromarray(scene.astype(np.uint16) * 257).save(Path(folder, "deep.png"))
+        yield "command: build", command("build parts -o parts.sieve")
+        yield "command: find", command("find scene.png --model parts.sieve --threads 1")
+        yield "command: find, 16-bit", command("find deep.png --shape parts --threads 1")
+        yield "command: find --draw", command("find scene.png --shape parts --draw drawn.png")
+        yield "command: analyze", command("analyze parts")
+
+
 def preparation(rng, parts, folder):
     many = {str(number): template_of(random_part(rng, 64)) for number in range(100)}
     yield "build 3 parts", partial(build, parts)
@@ -124,6 +144,7 @@ def searches(seed, shape):
         yield from group(parts, scene)
     yield from contents(rng, parts, shape)
     yield from results(parts, scene)
+    yield from commands(parts, scene)
 
 
 def milliseconds(job):

@@ -1,5 +1,8 @@
 import numpy as np
+from generators import glyph_page
 
+import shapesieve as ss
+from shapesieve import memory
 from shapesieve.memory import scratch
 
 
@@ -22,3 +25,23 @@ def test_arrays_are_writable_and_start_on_a_cache_line():
         array = scratch(count, np.dtype(np.int64))
         array[-1] = 7
         assert (len(array), array[-1], address(array) % 64) == (count, 7, 0)
+
+
+def test_a_search_does_not_depend_on_what_its_memory_held(rng):
+    case = glyph_page(rng, 6, 333, 451)
+    model, outcomes = ss.Model.build(case.templates), []
+    model.find(case.image)
+    for byte in 0, 255:
+        for blocks in memory._spare.values():
+            for block in blocks:
+                np.frombuffer(block, np.uint8).fill(byte)
+        matches = model.find(case.image)
+        outcomes.append((matches.levels, [match.to_dict() for match in matches]))
+    assert outcomes[0] == outcomes[1]
+
+
+def test_blocks_of_many_sizes_do_not_pile_up():
+    for power in range(20, 26):
+        held = [scratch(1 << power) for _ in range(3)]
+        del held
+    assert sum(len(block) for blocks in memory._spare.values() for block in blocks) <= 1 << 27

@@ -4,16 +4,15 @@ Allocators give large blocks back to the system, and touching fresh pages can ta
 searching a small image.
 """
 
-import collections
 import weakref
 
 import numpy as np
 
 _LINE = 64  # bytes of a cache line, on which every array starts
-_LARGEST_KEPT = 1 << 25
+_LARGEST_KEPT, _MOST_KEPT = 1 << 25, 1 << 27
 _BYTE = np.dtype(np.uint8)
 
-_spare: dict[int, list[memoryview]] = collections.defaultdict(list)
+_spare: dict[int, list[memoryview]] = {1 << n: [] for n in range(_LARGEST_KEPT.bit_length())}
 _lent: dict[int, tuple[weakref.ref, memoryview]] = {}
 
 
@@ -27,6 +26,9 @@ def scratch(count: int, dtype: np.dtype = _BYTE) -> np.ndarray:
         block = _spare[size].pop()
     except IndexError:
         block = _aligned(size)
+        if sum(own * len(blocks) for own, blocks in _spare.items()) + size > _MOST_KEPT:
+            for blocks in _spare.values():  # they suited images of other sizes
+                blocks.clear()
     array = np.frombuffer(block, dtype, count)
     watch = weakref.ref(array, _give_back)
     _lent[id(watch)] = watch, block

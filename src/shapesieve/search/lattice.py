@@ -76,6 +76,9 @@ def _band_row(cells: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
 def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray) -> None:
     """Transpose a layer's bytes of eight planes into bytes of eight bands."""
     jump, gap = 2 * tile.band, 4 * tile.plane_size
+    # A tile's last vector reads on past the rows, and its bits may count towards a bin's gain.
+    for end in range(tile.plane_size, tile.planes * gap + 1, tile.plane_size):
+        store(planes, end - VECTOR, splat(0, np.uint8, VECTOR))
     for row in range(2 * (tile.band + 2 * tile.halo)):
         y = 2 * (tile.top - tile.halo) + row
         for part in range(tile.planes // 4):
