@@ -26,13 +26,19 @@ def scratch(count: int, dtype: np.dtype = _BYTE) -> np.ndarray:
         block = _spare[size].pop()
     except IndexError:
         block = _aligned(size)
-        if sum(own * len(blocks) for own, blocks in _spare.items()) + size > _MOST_KEPT:
-            for blocks in _spare.values():  # they suited images of other sizes
-                blocks.clear()
+        _make_room(size)
     array = np.frombuffer(block, dtype, count)
     watch = weakref.ref(array, _give_back)
     _lent[id(watch)] = watch, block
     return array
+
+
+def _make_room(size: int) -> None:
+    """Drop the spare blocks if all would come to too much. They suited images of other sizes."""
+    spare = sum(own * len(blocks) for own, blocks in _spare.items())
+    if size + spare + sum(len(block) for _, block in list(_lent.values())) > _MOST_KEPT:
+        for blocks in _spare.values():
+            blocks.clear()
 
 
 def _give_back(watch: weakref.ref) -> None:
