@@ -4,11 +4,12 @@ import twins
 from rendering import clutter, photograph
 
 from shapesieve.compiler import kernel
+from shapesieve.edges.layers import SPREADS, LayerPlan
 from shapesieve.edges.maps import find_edges
 from shapesieve.edges.operators import comparison_edges, gradient_edges, scratch_for
 from shapesieve.edges.probe import probe
 from shapesieve.edges.pyramid import build_pyramid, octave_view
-from shapesieve.edges.spreading import SPREADS, LayerPlan, spread_edges
+from shapesieve.edges.spreading import spread_edges
 from shapesieve.simd import load, store
 from shapesieve.workers import Workers
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from shapesieve.edges.layers import SPREADS, LayerPlan
 from shapesieve.edges.maps import find_edges
 from shapesieve.edges.pyramid import build_pyramid
-from shapesieve.edges.spreading import SPREADS, LayerPlan, spread_edges
+from shapesieve.edges.spreading import spread_edges
 from shapesieve.workers import Workers
 
 _MIN_SLOPE = 2.5

@@ -8,7 +8,9 @@ import weakref
 
 import numpy as np
 
-_LINE = 64  # bytes of a cache line, on which every array starts
+LINE = 64
+"""The bytes of a cache line, on which every array starts."""
+
 _LARGEST_KEPT, _MOST_KEPT = 1 << 25, 1 << 27
 _BYTE = np.dtype(np.uint8)
 
@@ -47,5 +49,5 @@ def _give_back(watch: weakref.ref) -> None:
 
 
 def _aligned(length: int) -> memoryview:
-    block = np.empty(length + _LINE, np.uint8)
-    return block[-block.ctypes.data % _LINE :][:length].data
+    block = np.empty(length + LINE, np.uint8)
+    return block[-block.ctypes.data % LINE :][:length].data

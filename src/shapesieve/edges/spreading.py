@@ -4,55 +4,25 @@ They are computed once for an image and shared by every test.
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.edges.leaning import SHEETS, SIGNED_SHEETS, split_by_lean
+from shapesieve.edges.layers import SPREADS, LayerPlan, Part, lay_out, padded_stride
+from shapesieve.edges.leaning import SHEETS, split_by_lean
 from shapesieve.edges.maps import mark_edges
 from shapesieve.edges.operators import OPERATORS, ROW_LANES, STEP_X, STEP_Y, Operator, scratch_for
 from shapesieve.edges.pyramid import OCTAVE, Pyramid
-from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH, STRONG_SLOPE
-from shapesieve.edges.windows import LAYOUTS_KEPT, Window
-from shapesieve.memory import scratch
+from shapesieve.edges.texture import BLOCK_HEIGHT, STRONG_SLOPE
+from shapesieve.edges.windows import Window
+from shapesieve.memory import LINE, scratch
 from shapesieve.simd import Lanes, load, splat, store
 from shapesieve.workers import Workers
 
-SPREADS = (2, 3, 4, 6)
-"""The widths of strip, in pixels, that a test may use."""
-
-LAYER = np.dtype(
-    [(name, "i8") for name in ("origin", "stride", "width", "height", "top", "bottom")]
-    + [(name, "i8") for name in ("first_sheet", "sheets", "sheet_size", "start", "blank", "spread")]
-)
-"""Maps of a whole octave, one for each sheet, of which only a window's surroundings may exist.
-
-`origin` is where pixel (0, 0) of the first sheet would be, and `top` to `bottom` are the rows that
-exist. In the buffer they come after `blank` rows of zeros, which begin at `start`.
-"""
-
-_VECTOR = 64
 _LAG = SPREADS[-1] // 2  # a row is spread when this many more have been marked
 _RING = 2 * BLOCK_HEIGHT  # rows of edges that are kept, so that they never leave the cache
-
-
-class LayerPlan(NamedTuple):
-    """One layer of spread edges that a model needs."""
-
-    octave: int
-    spread: int
-    margin: int
-    """How far outside the image its tests read."""
-    reach: int = 0
-    """The largest offset of a feature."""
-    sheets: range = SIGNED_SHEETS
-
-    @property
-    def halo(self) -> int:
-        """How far outside a window the edges can affect its tests."""
-        return self.reach + 2 * SPREADS[-1]
 
 
 class SpreadEdges(NamedTuple):
@@ -90,71 +60,19 @@ def spread_edges(
     """Compute the planned layers, which come sorted by octave, for a window or the whole image."""
     extents = tuple(row[:4] for row in pyramid.octaves.tolist())
     window = window or Window(0, 0, *extents[0][2:])
-    layers, size, parts = _lay_out(tuple(plans), extents, window)
+    layers, size, parts = lay_out(tuple(plans), extents, window)
     cells, number = scratch(size), OPERATORS.index(operator)
 
-    def fill(part: _Part, top: int, bottom: int) -> None:
-        octave = np.array([(*part[1:5], pyramid.octaves.item(part.octave)[-1])], OCTAVE)
-        pitch = _stride(part.width + 2 * _VECTOR)
-        space = scratch((SHEETS + 1) * _RING * pitch), pitch, scratch_for(part.width)
+    def fill(part: Part, top: int, bottom: int) -> None:
+        octave = np.array([(*part.extent, pyramid.octaves.item(part.octave)[-1])], OCTAVE)
+        width = part.extent[2]
+        pitch = padded_stride(width + 2 * LINE)
+        space = scratch((SHEETS + 1) * _RING * pitch), pitch, scratch_for(width)
         _fill(pyramid.pixels, octave, number, kept_slope, cells, part.layers, top, bottom, *space)
 
     for part in parts:
-        workers.over_rows(partial(fill, part), part.height, part.width, BLOCK_HEIGHT)
+        workers.over_rows(partial(fill, part), part.extent[3], part.extent[2], BLOCK_HEIGHT)
     return SpreadEdges(cells, layers, window)
-
-
-class _Part(NamedTuple):
-    """The pixels of one octave that a window needs, and the layers that are made from them."""
-
-    octave: int
-    origin: int
-    stride: int
-    width: int
-    height: int
-    layers: np.ndarray
-
-
-@lru_cache(LAYOUTS_KEPT)
-def _lay_out(
-    plans: tuple[LayerPlan, ...], extents: tuple[tuple[int, ...], ...], window: Window
-) -> tuple[np.ndarray, int, list[_Part]]:
-    """The table of layers, their size in bytes, and each octave's part."""
-    layers, size, parts = np.zeros(len(plans), LAYER), 0, []
-    for octave, (first, pitch, width, height) in enumerate(extents):
-        own = [index for index, plan in enumerate(plans) if plan.octave == octave]
-        if not own:
-            continue
-        box = _surroundings(
-            window.on_octave(octave), max(plans[i].halo for i in own), width, height
-        )
-        extent = first + box.top * pitch + box.left, pitch, box.width, box.height
-        parts.append(_Part(octave, *extent, layers[own[0] : own[-1] + 1]))
-        for index in own:
-            _, spread, margin, _, sheets = plans[index]
-            # One row's right margin is the next row's left one.
-            stride, blank = _stride(box.width + max(margin, SPREADS[-1])), margin + 2
-            length = (box.height + 2 * blank) * stride
-            origin = size + (blank - box.top) * stride - box.left
-            place = origin, stride, width, height, box.top, box.bottom
-            layers[index] = *place, sheets.start, len(sheets), length, size, blank, spread
-            size += length * len(sheets)
-    return layers, size, parts
-
-
-def _surroundings(window: Window, halo: int, width: int, height: int) -> Window:
-    """Whole blocks, so that texture is thinned as in the whole image."""
-    return Window(
-        max(0, (window.left - halo) // BLOCK_WIDTH * BLOCK_WIDTH),
-        max(0, (window.top - halo) // BLOCK_HEIGHT * BLOCK_HEIGHT),
-        min(width, -(-(window.right + halo) // BLOCK_WIDTH) * BLOCK_WIDTH),
-        min(height, -(-(window.bottom + halo) // BLOCK_HEIGHT) * BLOCK_HEIGHT),
-    )
-
-
-def _stride(width: int) -> int:
-    """An odd number of vectors, so that the rows of a column fall on different sets of a cache."""
-    return (-(-width // _VECTOR) | 1) * _VECTOR
 
 
 @kernel
@@ -193,7 +111,7 @@ def _fill(
                 gradients,
             )
         for y in range(start, start + BLOCK_HEIGHT):
-            row = y % _RING * pitch + _VECTOR
+            row = y % _RING * pitch + LINE
             for x in range(0, octave.width, ROW_LANES):
                 marked = load(edges, origin + y * pitch + x, ROW_LANES) & (255 if y < end else 0)
                 parts = split_by_lean(pixels, octave, octave.origin + y * octave.stride + x, marked)
@@ -209,17 +127,16 @@ def _fill(
 @inline
 def _clear_margins(cells: np.ndarray, layer: Record, upper: bool, lower: bool) -> None:
     below = (layer.blank + layer.bottom - layer.top) * layer.stride
-    for start in range(
-        layer.start, layer.start + layer.sheets * layer.sheet_size, layer.sheet_size
-    ):
+    for sheet in range(layer.sheets):
+        start = layer.start + sheet * layer.sheet_size
         _clear(cells, start, start + upper * layer.blank * layer.stride)
         _clear(cells, start + below, start + lower * layer.sheet_size)
 
 
 @inline
 def _clear(cells: np.ndarray, start: int, end: int) -> None:
-    for at in range(start, end, _VECTOR):
-        store(cells, at, splat(0, np.uint8, _VECTOR))
+    for at in range(start, end, LINE):
+        store(cells, at, splat(0, np.uint8, LINE))
 
 
 @helper
@@ -236,7 +153,7 @@ def _spread(
         edges = ring[(layer.first_sheet + sheet) * _RING * pitch :]
         for y in range(top, bottom):
             write = layer.start + sheet * layer.sheet_size + (layer.blank + y) * layer.stride
-            row = cells[write : write - -width // _VECTOR * _VECTOR]
+            row = cells[write : write + (width + LINE - 1) // LINE * LINE]
             # Each width gets its own copy of the loop, with the strips unrolled.
             if layer.spread == SPREADS[0]:
                 _spread_row(edges, y, pitch, row, SPREADS[0])
@@ -253,7 +170,7 @@ def _spread(
 
 @inline
 def _spread_row(edges: np.ndarray, y: int, pitch: int, row: np.ndarray, spread: int) -> None:
-    for x in range(0, len(row), _VECTOR):
+    for x in range(0, len(row), LINE):
         straight = _along(edges, x, y, pitch, spread, 0) | _along(edges, x, y, pitch, spread, 2)
         slanted = _along(edges, x, y, pitch, spread, 1) | _along(edges, x, y, pitch, spread, 3)
         store(row, x, straight | slanted)
@@ -262,8 +179,8 @@ def _spread_row(edges: np.ndarray, y: int, pitch: int, row: np.ndarray, spread: 
 @inline
 def _along(edges: np.ndarray, x: int, y: int, pitch: int, spread: int, direction: int) -> Lanes:
     first, last = strip(spread, direction)
-    either = splat(0, np.uint8, _VECTOR)
+    either = splat(0, np.uint8, LINE)
     for step in range(first, last + 1):
-        row = (y + step * STEP_Y[direction]) % _RING * pitch + _VECTOR
-        either |= load(edges, row + x + step * STEP_X[direction], _VECTOR)
+        row = (y + step * STEP_Y[direction]) % _RING * pitch + LINE
+        either |= load(edges, row + x + step * STEP_X[direction], LINE)
     return either & (0x11 << direction)

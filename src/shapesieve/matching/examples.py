@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapesieve.edges.layers import LayerPlan
 from shapesieve.edges.pyramid import build_pyramid
-from shapesieve.edges.spreading import LayerPlan, spread_edges
+from shapesieve.edges.spreading import spread_edges
 from shapesieve.errors import ShapeError
 from shapesieve.images import ImageSource, load_grey, name_of
 from shapesieve.matching.finding import FLOORS

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.compiler import Record, inline
-from shapesieve.edges.spreading import LayerPlan
+from shapesieve.edges.layers import LayerPlan
 from shapesieve.simd import Lanes, convert, load
 
 MAX_FEATURES, FEATURE_LANES = 48, 16

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shapesieve.edges.layers import LayerPlan
 from shapesieve.edges.leaning import FREE, PLANES
-from shapesieve.edges.spreading import LayerPlan
 from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, MERGES, Hierarchy, Scan
 from shapesieve.search.lattice import LATTICE_FEATURES
 from shapesieve.search.learning import learn_tests

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.edges.layers import SPREADS
 from shapesieve.edges.leaning import FREE, lean_bit
 from shapesieve.edges.operators import STEP_X, STEP_Y, size_of
 from shapesieve.edges.probe import LANES
-from shapesieve.edges.spreading import SPREADS, strip
+from shapesieve.edges.spreading import strip
 from shapesieve.geometry import (
     ANGLE,
     FORM_SIZE,

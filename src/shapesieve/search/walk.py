@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.compiler import Record, inline, kernel
-from shapesieve.edges.spreading import LayerPlan, SpreadEdges
+from shapesieve.edges.layers import LayerPlan
+from shapesieve.edges.spreading import SpreadEdges
 from shapesieve.edges.windows import LAYOUTS_KEPT, Window
 from shapesieve.memory import scratch
 from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, Hierarchy, Scan, Tables, threshold_of
