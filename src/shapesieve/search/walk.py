@@ -19,7 +19,8 @@ from shapesieve.simd import prefetch
 from shapesieve.workers import Workers
 
 _TILE_SIDE = 330
-_TESTS_PER_TASK = 1 << 26
+# The clock is read between tasks. They are shorter where low thresholds leave many survivors.
+_TESTS_PER_TASK, _TESTS_PER_LOOSE_TASK, _LOOSE_SHARE = 1 << 26, 1 << 22, 0.5
 _TESTS_WORTH_THREADS = 1 << 23
 _FIRST_CAPACITY = 1 << 13
 
@@ -63,7 +64,8 @@ def search(
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
-    tasks = [task for scan in hierarchy.scans for task in _tasks(hierarchy, scan, spread)]
+    size = _TESTS_PER_LOOSE_TASK if shares[0] < _LOOSE_SHARE else _TESTS_PER_TASK
+    tasks = [task for scan in hierarchy.scans for task in _tasks(hierarchy, scan, spread, size)]
     tests = sum(tile.width * tile.height * len(roots) for tile, roots in tasks)
     parts = workers.map(run, tasks, small=tests < _TESTS_WORTH_THREADS and not exhaustive)
     if len(parts) == 1:
@@ -72,10 +74,12 @@ def search(
     return Index(joined, np.add.reduce([part.tallies for part in parts]))
 
 
-def _tasks(hierarchy: Hierarchy, scan: Scan, spread: SpreadEdges) -> list[tuple[Tile, np.ndarray]]:
+def _tasks(
+    hierarchy: Hierarchy, scan: Scan, spread: SpreadEdges, tests: int
+) -> list[tuple[Tile, np.ndarray]]:
     size, plan = spread.layers.item(scan.layer)[2:4], hierarchy.layers[scan.layer]
     tiles = _tiles(spread.window, size, plan, scan.reach, scan.overhang)
-    step = max(1, _TESTS_PER_TASK // (tiles[0].width * tiles[0].height))
+    step = max(1, tests // (tiles[0].width * tiles[0].height))
     return [(t, scan.roots[i : i + step]) for t in tiles for i in range(0, len(scan.roots), step)]
 
 
