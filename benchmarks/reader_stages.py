@@ -29,7 +29,7 @@ STAGES = {
     "Competition and results": (reader, "readings_of"),
 }
 OCTAVES = 4 / 3  # of the image's pixels
-SUMS, TURNS = 192, 10**6  # enough separate sums to hide the latency
+SUMS, TURNS = 256, 10**6  # enough separate sums to hide the latency
 
 
 @kernel
