@@ -19,6 +19,7 @@ from rendering import (
 from scenery import PART, PART_TEMPLATE, assert_found, scene_of
 
 import shapesieve as ss
+from shapesieve.search.bins import MAX_CHILDREN
 
 POSES = [(70.3, 65.6, 20), (230.8, 80.1, -135), (150.5, 175.2, 97)]
 
@@ -184,3 +185,10 @@ def test_a_flat_template_is_an_error(rng):
     for template in flat, photograph(flat, rng, 4), Image.new("RGBA", (30, 30)):
         with pytest.raises(ss.ShapeError, match=r"'blank'.*flat"):
             ss.Model.build({"blank": template})
+
+
+def test_ranges_that_move_an_outline_equally_far():
+    plate, poses = [rectangle(60, 40)], [(70.3, 60.6, 20), (190.2, 120.4, -65)]
+    model = ss.Model.build(template_of(plate), scale=(0.9, 1.1), aspect=(0.9, 1.1))
+    assert model._engine.hierarchy.bins["children"].max() <= MAX_CHILDREN
+    assert_found(model.find(scene_of(plate, poses)), poses, symmetry=2)

@@ -40,8 +40,8 @@ def test_a_search_does_not_depend_on_what_its_memory_held(rng):
     assert outcomes[0] == outcomes[1]
 
 
-def test_blocks_of_many_sizes_do_not_pile_up():
+def test_neither_many_sizes_nor_a_peak_leave_more_than_the_cap():
     for power in range(20, 26):
-        held = [scratch(1 << power) for _ in range(3)]
+        held = [scratch(1 << power) for _ in range(9)]
         del held
-    assert sum(len(block) for blocks in memory._spare.values() for block in blocks) <= 1 << 27
+        assert sum(len(block) for blocks in memory._spare.values() for block in blocks) <= 1 << 27

@@ -1,6 +1,7 @@
 """Draw finished results on a copy of their image."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -14,6 +15,7 @@ from shapesieve.reading.verification import Verdict
 SEEN, MISSING, FRAME = (0, 220, 130), (255, 50, 200), (255, 190, 0)
 
 _SURE = 0.8
+_font = cache(ImageFont.load_default)
 
 
 def draw(image: ImageSource, results: Matches | Sequence[Reading] | Verdict) -> Image.Image:
@@ -71,7 +73,7 @@ def _draw_origin(pen: ImageDraw.ImageDraw, match: Match, weight: int) -> None:
 def _draw_label(
     pen: ImageDraw.ImageDraw, text: str, corners: np.ndarray, weight: int, size: tuple[int, int]
 ) -> None:
-    font = ImageFont.load_default(int(np.clip(np.ptp(corners[:, 0]) / 8, 10 * weight, 14 * weight)))
+    font = _font(int(np.clip(np.ptp(corners[:, 0]) / 8, 10 * weight, 14 * weight)))
     text = " ".join(text.split())
     _, _, right, bottom = pen.textbbox((0, 0), text, font)
     top_corner = corners[np.argmin(corners[:, 1] + 0.1 * corners[:, 0])]

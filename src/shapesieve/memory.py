@@ -11,7 +11,7 @@ import numpy as np
 LINE = 64
 """The bytes of a cache line, on which every array starts."""
 
-_LARGEST_KEPT, _MOST_KEPT = 1 << 25, 1 << 27
+_WORTH_COUNTING, _LARGEST_KEPT, _MOST_KEPT = 1 << 20, 1 << 25, 1 << 27
 _BYTE = np.dtype(np.uint8)
 
 _spare: dict[int, list[memoryview]] = {1 << n: [] for n in range(_LARGEST_KEPT.bit_length())}
@@ -28,24 +28,22 @@ def scratch(count: int, dtype: np.dtype = _BYTE) -> np.ndarray:
         block = _spare[size].pop()
     except IndexError:
         block = _aligned(size)
-        _make_room(size)
     array = np.frombuffer(block, dtype, count)
     watch = weakref.ref(array, _give_back)
     _lent[id(watch)] = watch, block
     return array
 
 
-def _make_room(size: int) -> None:
-    """Drop the spare blocks if all would come to too much. They suited images of other sizes."""
-    spare = sum(own * len(blocks) for own, blocks in _spare.items())
-    if size + spare + sum(len(block) for _, block in list(_lent.values())) > _MOST_KEPT:
-        for blocks in _spare.values():
-            blocks.clear()
-
-
 def _give_back(watch: weakref.ref) -> None:
     block = _lent.pop(id(watch))[1]
+    if len(block) >= _WORTH_COUNTING and len(block) + _spare_bytes() > _MOST_KEPT:
+        for blocks in _spare.values():  # they suited images of other sizes
+            blocks.clear()
     _spare[len(block)].append(block)
+
+
+def _spare_bytes() -> int:
+    return sum(size * len(blocks) for size, blocks in _spare.items())
 
 
 def _aligned(length: int) -> memoryview:

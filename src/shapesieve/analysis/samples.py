@@ -36,7 +36,8 @@ def conditions_of(model: Model, greys: Sequence[np.ndarray], octave: int) -> Con
     engine, edges, scores = model._engine, 0, []
     for grey in greys:
         pyramid = build_pyramid(grey, octave + 1, engine.min_slope)
-        edges += int(np.count_nonzero(find_edges(pyramid, octave, engine.operator)))
+        marked = find_edges(pyramid, octave, engine.operator, engine.kept_slope)
+        edges += int(np.count_nonzero(marked))
         scores += model.find(grey).score.tolist()
     pixels = sum(grey.size for grey in greys)
     clutter = max(1e-3, edges * 4**octave / PIXELS_PER_LENGTH / pixels)

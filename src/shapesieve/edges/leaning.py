@@ -28,6 +28,12 @@ def lean_bit(plane: int) -> int:
 
 
 @inline
+def type_bits(plane: int) -> int:
+    """The bits of a plane's number that give its type, or its direction if it has no polarity."""
+    return lean_bit(plane) - 1
+
+
+@inline
 def _leans(along: Lanes, across: Lanes, noise: int, direction: int) -> tuple[Lanes, Lanes]:
     """A direction's two bits where it may be leaning back, and where on."""
     lean, limit = where(along < 0, 0 - across, across), (size_of(along) >> 2) + noise

@@ -39,7 +39,7 @@ def thin_texture(
     top: int,
     bottom: int,
 ) -> None:
-    """Raise each block's threshold while it is crowded, but never so far that most edges go."""
+    """Raise each block's threshold while it is crowded, but keep half of a crowd's edges."""
     for y in range(top, bottom, BLOCK_HEIGHT):
         for first in range(origin + y * stride, origin + y * stride + width, BLOCK_WIDTH):
             end = first + min(BLOCK_HEIGHT, bottom - y) * stride

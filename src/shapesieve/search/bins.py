@@ -10,7 +10,8 @@ from shapesieve.edges.layers import LayerPlan
 from shapesieve.simd import Lanes, convert, load
 
 MAX_FEATURES, FEATURE_LANES = 48, 16
-MAX_CHILDREN = 4
+MOST_SPLITS = 2
+MAX_CHILDREN = 1 << MOST_SPLITS
 
 MERGES = 3
 FINEST = MERGES + 1
@@ -48,6 +49,7 @@ BIN = np.dtype(
         ("plane", "i1", MAX_FEATURES),
     ]
 )
+BIN_BYTES = BIN.itemsize
 
 
 @inline
@@ -99,7 +101,7 @@ class Hierarchy(NamedTuple):
 class Tables(NamedTuple):
     """An image's spread edges and a hierarchy, as the kernels take them."""
 
-    cells: np.ndarray
+    edges: np.ndarray
     layers: np.ndarray
     bins: np.ndarray
     members: np.ndarray

@@ -7,8 +7,9 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.geometry import from_octave
+from shapesieve.memory import LINE
 from shapesieve.search.bins import (
-    BIN,
+    BIN_BYTES,
     FEATURE_LANES,
     FINEST,
     MAX_CHILDREN,
@@ -45,7 +46,6 @@ _HALF = MAX_FEATURES // 2
 _HALFWAY_SLACK = 3  # features come in an even order, so half of them foretell the count this well
 _OWN_CROSSWISE = 1 / 6  # what a whole shape's own corners give
 _CROWD_LIMIT = 0.8
-_BIN_BYTES = BIN.itemsize
 _TRIALS = _BATCH * MAX_CHILDREN
 
 # A finest bin's test on this image: where its features lie, and which bit each is.
@@ -71,7 +71,7 @@ def descend(
     detections: np.ndarray,
 ) -> bool:
     """Append to the detections, which the tallies count. Returns whether there was room."""
-    cells, count = tables.cells, tallies[FINEST, 1]
+    edges, count = tables.edges, tallies[FINEST, 1]
     for start in range(0, len(places), _BATCH):
         if count + _BATCH > len(detections):
             return False
@@ -80,18 +80,18 @@ def descend(
         tallies[FINEST, 0] += 4 * trials
         last = batch[len(batch) - 1].first_child
         for coming in places[start + _BATCH : start + 2 * _BATCH]:
-            for line in range(0, coming.children * _BIN_BYTES * (coming.first_child != last), 64):
+            for line in range(0, coming.children * BIN_BYTES * (coming.first_child != last), LINE):
                 prefetch(tables.bins, coming.first_child, line)
             last = coming.first_child
         for first in range(0, MAX_FEATURES, _HALF):
-            trials = _keep_reaching(cells, work, trials, first)
+            trials = _keep_reaching(edges, work, trials, first)
         # A parent's finest bins differ only in pose, so the best of them is kept (Amit §X-A).
         last = -1
         for number in work.live[:trials]:
             trial = work.trials[number]
             test, place = work.tests[trial.test], batch[trial.place]
             child = tables.bins[test.bin]
-            share, quarter = _best_quarter(cells, child, test, trial, visible)
+            share, quarter = _best_quarter(edges, child, test, trial, visible)
             if share > (detections[count - 1].share if trial.place == last else -1):
                 count, last = count + (trial.place != last), trial.place
                 found = detections[count - 1]
@@ -105,7 +105,7 @@ def descend(
 
 @inline
 def _set_up(tables: Tables, places: np.ndarray, visible: float, work: Record) -> int:
-    """Make a trial of each child at the chosen places, and return how many."""
+    """Make a trial of each child at each place, and return how many."""
     count = tests = 0
     for number in range(len(places)):
         place = places[number]
@@ -136,7 +136,7 @@ def _locate(tables: Tables, index: int, visible: float, test: Record) -> None:
 
 
 @inline
-def _count(cells: np.ndarray, at: int, test: Record, start: int, turned: bool) -> int:
+def _count(edges: np.ndarray, at: int, test: Record, start: int, turned: bool) -> int:
     """Count half of the features at a pixel and the three to its right, a byte each.
 
     `turned` features lie across the shape's own edges, and so sample the background.
@@ -146,25 +146,26 @@ def _count(cells: np.ndarray, at: int, test: Record, start: int, turned: bool) -
         masks = load(test.masks, start + first, _LANES)
         if turned:
             masks = (masks & 0x33333333) << 2 | masks >> 2 & 0x33333333
-        words = gather_listed(cells, at, test.offsets, start + first, _LANES)
+        words = gather_listed(edges, at, test.offsets, start + first, _LANES)
         counts += minimum(reinterpret(words & masks, np.uint8), 1)
     return total(reinterpret(counts, np.uint32))
 
 
 @helper
-def _keep_reaching(cells: np.ndarray, work: Record, trials: int, first: int) -> int:
+def _keep_reaching(edges: np.ndarray, work: Record, trials: int, first: int) -> int:
     """Count one half of each live trial, and keep those in which some quarter does well enough."""
     for number in work.live[:trials]:
         trial = work.trials[np.uint64(number)]
         test = work.tests[np.uint64(trial.test)]
         # Two words, one above the other, hold the counts at a place's four quarters.
-        above = _count(cells, trial.at, test, first, False)
-        trial.fired += above + (_count(cells, trial.at + test.down, test, first, False) << 32)
+        above = _count(edges, trial.at, test, first, False)
+        trial.fired += above + (_count(edges, trial.at + test.down, test, first, False) << 32)
     kept = 0
     for number in work.live[:trials]:
         trial = work.trials[np.uint64(number)]
         test = work.tests[np.uint64(trial.test)]
         needed = test.threshold if first else max(0, test.threshold // 2 - _HALFWAY_SLACK)
+        # Each count is a byte. With 128 - needed added, its top bit says whether it has enough.
         quarters = (128 | 128 << 8 * test.step) * 0x100000001
         work.live[np.uint64(kept)] = number
         kept += (trial.fired + (128 - needed) * _EACH_BYTE) & quarters != 0
@@ -173,7 +174,7 @@ def _keep_reaching(cells: np.ndarray, work: Record, trials: int, first: int) -> 
 
 @inline
 def _best_quarter(
-    cells: np.ndarray, child: Record, test: Record, trial: Record, visible: float
+    edges: np.ndarray, child: Record, test: Record, trial: Record, visible: float
 ) -> tuple[float, int]:
     """The first of the highest counts, as a share of a whole shape's or -1, and its quarter."""
     best = crosswise = 0
@@ -181,9 +182,10 @@ def _best_quarter(
         fired = trial.fired >> (32 * (quarter >> 1) + 8 * test.step * (quarter & 1)) & 255
         best = max(best, fired << 2 | 3 - quarter)
     # In a crowd of edges the hidden part of a shape fires too, so ask for more (§X).
+    # The crowd is much the same at all four quarters, and is counted at the first.
     most = max(test.threshold, _CROWD_LIMIT * child.whole_count)
     for first in range(0, MAX_FEATURES * (best >> 2 < most), _HALF):
-        crosswise += _count(cells, trial.at, test, first, True) & 255
+        crosswise += _count(edges, trial.at, test, first, True) & 255
     crowd = max(0, crosswise - _OWN_CROSSWISE * visible * child.features)
     passes = best >> 2 >= min(test.threshold + (1 - visible) * crowd, most)
     return (best >> 2) / max(1.0, child.whole_count) if passes else -1.0, 3 - (best & 3)

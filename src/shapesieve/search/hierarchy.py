@@ -1,8 +1,8 @@
 """Arrange pose cells into a tree of bins (Amit §VIII).
 
-A coarse bin covers 2x2 positions on its shape's coarsest octave. Its children halve its ranges and
-look at the next finer octave, where each covers a quarter of those positions. Above the coarse
-bins, similar ones are merged in pairs, bottom up.
+A coarse bin covers 2x2 positions on its shape's coarsest octave. Its children halve its two widest
+ranges, and look at the next finer octave if there is one. Each is tested at the four quarters of
+those positions. Above the coarse bins, similar ones are merged in pairs, bottom up.
 """
 
 import math
@@ -12,16 +12,18 @@ import numpy as np
 
 from shapesieve.edges.layers import LayerPlan
 from shapesieve.edges.leaning import FREE, PLANES
-from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, MERGES, Hierarchy, Scan
+from shapesieve.geometry import FORM_SIZE
+from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, MERGES, MOST_SPLITS, Hierarchy, Scan
 from shapesieve.search.lattice import LATTICE_FEATURES
 from shapesieve.search.learning import learn_tests
-from shapesieve.search.merging import edge_maps, nearest_pairs
+from shapesieve.search.merging import blurred_features, nearest_pairs
 from shapesieve.search.poses import PoseGrid, split
 from shapesieve.shapes.library import Library
 from shapesieve.workers import Workers
 
 _LEAST_SHARED = 0.7
-_WORTH_SPLITTING_PX, _MOST_SPLITS = 0.4, 2
+_WORTH_SPLITTING_PX = 0.4
+_OVERHANG = 1 / 4  # of its reach, by which a shape's anchor may lie outside the frame
 
 
 def rungs_for(grid: PoseGrid) -> set[int]:
@@ -68,7 +70,7 @@ def _merge(
     """Give a parent to each pair of roots that have enough edges in common."""
     keys = _layer_keys(tree.bins[roots])
     groups = (roots[keys == key] for key in np.unique(keys))
-    pairs = np.concatenate([g[nearest_pairs(edge_maps(tree.bins[g]))] for g in groups])
+    pairs = np.concatenate([g[nearest_pairs(blurred_features(tree.bins[g]))] for g in groups])
     if not len(pairs):
         return tree, roots
     halves = tree.bins[pairs]
@@ -102,8 +104,9 @@ def _children(grid: PoseGrid) -> np.ndarray:
     cells = grid.cells
     zoom = np.exp(cells["form"][:, 1]) / 2.0 ** cells["octave"]
     movement = (cells["half"] * zoom[:, None]).max(axis=0) * grid.levers
-    widest = movement >= np.sort(movement)[-_MOST_SPLITS]
-    return split(cells, np.where(widest & (movement > _WORTH_SPLITTING_PX), 2, 1))
+    widest, counts = np.argsort(-movement, kind="stable")[:MOST_SPLITS], np.ones(FORM_SIZE, int)
+    counts[widest] += movement[widest] > _WORTH_SPLITTING_PX
+    return split(cells, counts)
 
 
 def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:
@@ -118,8 +121,8 @@ def with_roots(tree: Hierarchy, roots: np.ndarray) -> Hierarchy:
     for layer in np.unique(bins["layer"][roots]).tolist():
         own = roots[bins["layer"][roots] == layer]
         reach = int(bins["reach"][(bins["layer"] == layer) & (bins["level"] < FINEST)].max())
-        scans.append(Scan(layer, own, reach, reach // 8 + 1))
-    # A child's octave has twice as many pixels to a lattice step.
+        scans.append(Scan(layer, own, reach, int(_OVERHANG * reach / 2) + 1))
+    # A lattice step is four pixels on a child's octave, whose test reads a few beyond its place.
     slack = 4 * max(scan.overhang for scan in scans) + 8
     plans = zip(keys.tolist(), reaches.tolist(), strict=True)
     layers = [LayerPlan(key // 16, key % 16, reach + slack, reach, sheets) for key, reach in plans]

@@ -65,15 +65,15 @@ def _swap_bits(low: Lanes, high: Lanes, distance: int, mask: int) -> tuple[Lanes
 
 
 @inline
-def _band_row(cells: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
+def _band_row(edges: np.ndarray, layer: Record, x: int, y: int) -> Lanes:
     """Every second pixel of a row, or zeros for a row that the layer lacks."""
     at = layer.origin + (y if layer.top <= y < layer.bottom else layer.top - 2) * layer.stride + x
-    pairs = reinterpret(load(cells, at, _TWO_VECTORS), np.uint16)
+    pairs = reinterpret(load(edges, at, _TWO_VECTORS), np.uint16)
     return reinterpret(convert(pairs, np.uint8), np.uint64)
 
 
 @helper
-def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray) -> None:
+def fill_planes(edges: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray) -> None:
     """Transpose a layer's bytes of eight planes into bytes of eight bands."""
     jump, gap = 2 * tile.band, 4 * tile.plane_size
     # A tile's last vector reads on past the rows, and its bits may count towards a bin's gain.
@@ -87,13 +87,13 @@ def fill_planes(cells: np.ndarray, layer: Record, tile: Tile, planes: np.ndarray
             left = 2 * (tile.left - tile.halo) + odd + sheet * layer.sheet_size
             for column in range(0, tile.pitch, VECTOR):
                 x, at = left + 2 * column, start + column
-                r0, r1 = _band_row(cells, layer, x, y), _band_row(cells, layer, x, y + jump)
-                r2 = _band_row(cells, layer, x, y + 2 * jump)
-                r3 = _band_row(cells, layer, x, y + 3 * jump)
-                r4 = _band_row(cells, layer, x, y + 4 * jump)
-                r5 = _band_row(cells, layer, x, y + 5 * jump)
-                r6 = _band_row(cells, layer, x, y + 6 * jump)
-                r7 = _band_row(cells, layer, x, y + 7 * jump)
+                r0, r1 = _band_row(edges, layer, x, y), _band_row(edges, layer, x, y + jump)
+                r2 = _band_row(edges, layer, x, y + 2 * jump)
+                r3 = _band_row(edges, layer, x, y + 3 * jump)
+                r4 = _band_row(edges, layer, x, y + 4 * jump)
+                r5 = _band_row(edges, layer, x, y + 5 * jump)
+                r6 = _band_row(edges, layer, x, y + 6 * jump)
+                r7 = _band_row(edges, layer, x, y + 7 * jump)
                 (r0, r1), (r2, r3) = _swap_bits(r0, r1, 1, 0x55), _swap_bits(r2, r3, 1, 0x55)
                 (r4, r5), (r6, r7) = _swap_bits(r4, r5, 1, 0x55), _swap_bits(r6, r7, 1, 0x55)
                 (r0, r2), (r1, r3) = _swap_bits(r0, r2, 2, 0x33), _swap_bits(r1, r3, 2, 0x33)

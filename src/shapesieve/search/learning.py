@@ -6,7 +6,7 @@ import numpy as np
 
 from shapesieve.compiler import Record, helper, inline, kernel
 from shapesieve.edges.layers import SPREADS
-from shapesieve.edges.leaning import FREE, lean_bit
+from shapesieve.edges.leaning import FREE, lean_bit, type_bits
 from shapesieve.edges.operators import STEP_X, STEP_Y, size_of
 from shapesieve.edges.probe import LANES
 from shapesieve.edges.spreading import strip
@@ -230,8 +230,8 @@ def _nearest(points: Record, blocks: int, x: float, y: float, plane: int) -> int
     least, best = splat(1e9, np.float32, LANES), splat(0, np.int32, LANES)
     for at in range(0, min(blocks * LANES, _PARTNERS), LANES):
         dx, dy = load(points.x, at, LANES) - x, load(points.y, at, LANES) - y
-        turn = load(points.type, at, LANES) - plane & (3 if plane >= FREE else 7)
-        far = (turn > 1) & (turn < (3 if plane >= FREE else 7))
+        turn = load(points.type, at, LANES) - plane & type_bits(plane)
+        far = (turn > 1) & (turn < type_bits(plane))
         cost = dx * dx + dy * dy + where(far, 1e3, where(turn > 0, 1.5, 0))
         least, best = minimum(cost, least), where(cost < least, at, best)
     store(points.costs, 0, least)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from shapesieve.compiler import kernel
-from shapesieve.edges.leaning import FREE
+from shapesieve.edges.leaning import type_bits
 
 _GRID, _TYPES = 6, 8
 _SIZE = _TYPES * _GRID * _GRID
@@ -16,7 +16,7 @@ _BUCKET = 384
 _LEAST_LIKENESS = 0.6
 
 
-def edge_maps(bins: np.ndarray) -> np.ndarray:
+def blurred_features(bins: np.ndarray) -> np.ndarray:
     """For each bin, its features blurred onto a coarse grid for each type."""
     maps = np.zeros((len(bins), _TYPES, _GRID, _GRID), np.float32)
     _accumulate(bins, float(np.quantile(bins["reach"], 0.75)) + 1, maps)
@@ -30,7 +30,7 @@ def _accumulate(bins: np.ndarray, reach: float, maps: np.ndarray) -> None:
         for slot in range(bin_.features):
             x = min(max((bin_.dx[slot] / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
             y = min(max((bin_.dy[slot] / reach + 1) / 2, 0.0), 0.999) * (_GRID - 1)
-            kind = bin_.plane[slot] & (3 if bin_.plane[slot] >= FREE else 7)
+            kind = bin_.plane[slot] & type_bits(bin_.plane[slot])
             for corner in range(4):
                 column, row = int(x) + (corner & 1), int(y) + (corner >> 1)
                 share = (1 - abs(x - column)) * (1 - abs(y - row))

@@ -10,8 +10,16 @@ from shapesieve.compiler import Record, inline, kernel
 from shapesieve.edges.layers import LayerPlan
 from shapesieve.edges.spreading import SpreadEdges
 from shapesieve.edges.windows import LAYOUTS_KEPT, Window
-from shapesieve.memory import scratch
-from shapesieve.search.bins import BIN, FINEST, MAX_FEATURES, Hierarchy, Scan, Tables, threshold_of
+from shapesieve.memory import LINE, scratch
+from shapesieve.search.bins import (
+    BIN_BYTES,
+    FINEST,
+    MAX_FEATURES,
+    Hierarchy,
+    Scan,
+    Tables,
+    threshold_of,
+)
 from shapesieve.search.descent import DESCENT_SPACE, DETECTION, MAX_PLACES, PLACE, descend
 from shapesieve.search.lattice import VECTOR, Tile, fill_planes, locate_features, make_tile
 from shapesieve.search.sweeps import NOTE, WHOLE_TILE, list_survivors, sweep
@@ -30,7 +38,6 @@ _BREAK_EVEN = 0.5
 _TRIAL_WEIGHT = 0.2  # of the latest merged bin, in the running mean of that share
 _RETRY = 16  # a level that does not pay is tried this seldom
 
-_BIN_BYTES = BIN.itemsize
 _SPACE = np.dtype(
     [("descent", DESCENT_SPACE, 1), ("offsets", "i4", MAX_FEATURES), ("places", PLACE, MAX_PLACES)]
     # For each level: the vectors that its current bin left, that running mean, and the bins met.
@@ -43,14 +50,14 @@ _SPACE = np.dtype(
 class Index(NamedTuple):
     detections: np.ndarray
     tallies: np.ndarray
-    """Tests run and passed, one row for each level."""
+    """Tests run and passed, one row for each level. Merged bins count passes by the byte."""
 
 
 def search(
     hierarchy: Hierarchy, spread: SpreadEdges, visible: float, exhaustive: bool, workers: Workers
 ) -> Index:
     """Find the bins that may hold a shape of which the share `visible` shows."""
-    shares = 0.0 if exhaustive else visible, visible
+    on_lattice = 0.0 if exhaustive else visible  # at 0, every position goes on to the finest bins
     tables = Tables(*spread[:2], hierarchy.bins, hierarchy.members, hierarchy.children)
 
     def run(task: tuple[Tile, np.ndarray]) -> Index:
@@ -59,12 +66,12 @@ def search(
         while not workers.out_of_time():
             index = Index(np.empty(capacity, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
             space = scratch(tile.size), scratch(tile.vectors + 1, NOTE), scratch(1, _SPACE)
-            if _scan(tables, roots, tile, *shares, *space, *index):
+            if _scan(tables, roots, tile, on_lattice, visible, *space, *index):
                 return Index(index.detections[: index.tallies[FINEST, 1]], index.tallies)
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
-    size = _TESTS_PER_LOOSE_TASK if shares[0] < _LOOSE_SHARE else _TESTS_PER_TASK
+    size = _TESTS_PER_LOOSE_TASK if on_lattice < _LOOSE_SHARE else _TESTS_PER_TASK
     tasks = [task for scan in hierarchy.scans for task in _tasks(hierarchy, scan, spread, size)]
     tests = sum(tile.width * tile.height * len(roots) for tile, roots in tasks)
     parts = workers.map(run, tasks, small=tests < _TESTS_WORTH_THREADS and not exhaustive)
@@ -108,7 +115,7 @@ def _scan(
     tables: Tables,
     roots: np.ndarray,
     tile: Tile,
-    upper: float,
+    on_lattice: float,
     visible: float,
     planes: np.ndarray,
     notes: np.ndarray,
@@ -118,15 +125,15 @@ def _scan(
 ) -> bool:
     """Walk from each root over one tile. Returns whether the detections had room."""
     work, layer = workspace[0], tables.layers[tables.bins[roots[0]].layer]
-    fill_planes(tables.cells, layer, tile, planes)
+    fill_planes(tables.edges, layer, tile, planes)
     _start_tile(work, notes)
     listed = 0
     for number in range(len(roots)):
-        for line in range(0, _BIN_BYTES, 64):
+        for line in range(0, BIN_BYTES, LINE):
             prefetch(tables.bins, roots[min(number + 1, len(roots) - 1)], line)
         work.pending[0, 0], work.pending[0, 1], work.waiting = roots[number], WHOLE_TILE, 1
         while work.waiting:
-            index, end = _next_bin(tables, tile, upper, planes, notes, work, tallies)
+            index, end = _next_bin(tables, tile, on_lattice, planes, notes, work, tallies)
             bin_, vector = tables.bins[index], 0
             children = tables.children[bin_.first_child :][: bin_.children]
             while vector < end:
