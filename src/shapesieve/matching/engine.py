@@ -21,7 +21,6 @@ from shapesieve.search.poses import PoseGrid, PoseRange, check_cell_count, pose_
 from shapesieve.search.walk import search
 from shapesieve.shapes.library import Library, pack
 from shapesieve.shapes.prototype import Prototype, prototypes_of
-from shapesieve.shapes.symmetry import symmetry_order
 from shapesieve.shapes.template import Template
 from shapesieve.workers import Workers
 
@@ -135,14 +134,12 @@ def _prototypes_and_grids(
     templates: Sequence[Template], poses: PoseRange
 ) -> tuple[list[Prototype], list[PoseGrid]]:
     """Templates are taken in a scattered order, so that a sample foretells too many bins."""
-    turns = poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]
     pairs: list[list[tuple[Prototype, PoseGrid]]] = [[] for _ in templates]
     counts, total = [], 0
     for index in sorted(range(len(templates)), key=lambda index: index * _GOLDEN_RATIO % 1):
         template = templates[index]
         for prototype in prototypes_of(template, template.polarity_within(poses.polarity) == "any"):
-            symmetry = symmetry_order(prototype) if turns else 1
-            pairs[index].append((prototype, pose_grid(prototype, poses, symmetry)))
+            pairs[index].append((prototype, pose_grid(prototype, poses)))
         counts.append(sum(len(grid.cells) for _, grid in pairs[index]))
         check_cell_count(total := total + counts[-1])
         if len(counts) == _SAMPLE:
@@ -156,5 +153,6 @@ def _prototypes_and_grids(
 def _freedom(grid: PoseGrid) -> tuple[object, ...]:
     forms, halves = grid.cells["form"], grid.cells["half"]
     searched = (forms + halves).max(axis=0) - (forms - halves).min(axis=0)
+    searched[0] = grid.turns[1] - grid.turns[0]
     variants = len(np.unique(grid.cells["sign"])) * len(np.unique(grid.cells["mirrored"]))
-    return *grid.limits, searched * grid.levers, variants
+    return *grid.limits, searched * grid.levers, variants, grid.turns, grid.key

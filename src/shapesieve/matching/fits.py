@@ -20,6 +20,7 @@ from shapesieve.geometry import (
     mean_log_scale,
     to_octave,
 )
+from shapesieve.shapes.keys import KEY
 from shapesieve.shapes.library import edge_type, lanes_of, outline_for, place, types_near
 from shapesieve.simd import Lanes, where
 
@@ -36,9 +37,13 @@ FIT = np.dtype(
 )
 
 FREEDOM = np.dtype(
-    [(name, "f8", FORM_SIZE) for name in ("low", "high", "travel")] + [("variants", "f8")]
+    [(name, "f8", FORM_SIZE) for name in ("low", "high", "travel")]
+    + [("variants", "f8"), ("turns", "f8", 2), ("key", KEY, 1)]
 )
-"""What a prototype may do: the limits of its form, and how far its outline moves between them."""
+"""What a prototype may do: the limits of its form, and how far its outline moves between them.
+
+`turns` are the angles from which its key picks, if it has one.
+"""
 
 
 class Scene(NamedTuple):

@@ -31,6 +31,7 @@ from shapesieve.matching.fits import (
     separation,
     similar_pose,
 )
+from shapesieve.matching.keying import has_key, turn_to_key
 from shapesieve.matching.refine import WORKSPACE, refine
 from shapesieve.shapes.library import AROUND
 from shapesieve.simd import total, where
@@ -44,6 +45,7 @@ _FIRST_SLACK, _SETTLED_SLACK = 1 / 3, 1 / 6
 _DOUBTFUL = 1e-4, 1e5  # false alarms
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
+_RESERVE = 0.88
 _PROMISING, _SURPRISE = 0.85, 0.35
 _NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
 _DETECTIONS_PER_CALL, _RATINGS_PER_CALL = 4096, 1 << 16  # between looks at the clock
@@ -119,6 +121,8 @@ def _rate_peaks(
         cell = cells[here.cell]
         length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)
         promise[index] = evidence_of(length, here.share)
+        # Counts on fine teeth can mislead, so a keyed wheel's others wait in reserve.
+        outdone = evidence_of(length, _RESERVE) if cell.common < 1 else -np.inf
         step = 1.01 * (1 << cell.octave)
         x, y = here.x / (2 * step) + 1024, here.y / (2 * step) + 1024
         for square in range(4):
@@ -128,7 +132,8 @@ def _rate_peaks(
                 there = detections[other]
                 near = abs(here.x - there.x) <= step and abs(here.y - there.y) <= step
                 if near and _adjacent(shapes[cell.shape], cell, cells[there.cell]):
-                    promise[other if here.share > there.share else index] = -np.inf
+                    lesser = other if here.share > there.share else index
+                    promise[lesser] = min(promise[lesser], outdone)
                 other = links[other]
         slot = _slot(cell, int(x), int(y), len(heads))
         links[index], heads[slot] = heads[slot], index
@@ -171,7 +176,7 @@ def _verify(
             continue
         shape = scene.shapes[fit.shape]
         min_score = demands.min_score * shape.usual_score
-        share = _approach(scene, work, fit, cell, detection, min_score)
+        share = _approach(scene, work, fit, cell, detection, min_score) / cell.common
         if share < min_score - _FIRST_SLACK * demands.min_score:
             continue
         # Most look-alikes show here how little they have.
@@ -180,11 +185,11 @@ def _verify(
             stronger = _accounted_for(scene, grid, fits, fit, start, share, hoped, _TRUSTED)
             if stronger and not _first_challenger(scene, fits, grid.nearby[:stronger], fit):
                 continue
-        if (
-            _settle(scene, work, fit, start, min_score)
-            < min_score - _SETTLED_SLACK * demands.min_score
-        ):
+        share = _settle(scene, work, fit, start, min_score * cell.common) / cell.common
+        if share < min_score - _SETTLED_SLACK * demands.min_score:
             continue
+        if has_key(scene, fit):
+            turn_to_key(scene, work, fit, start)
         if _repeats(fits, grid.nearby[: overlapping(grid, fits, fit)], fit, start):
             continue
         _score(scene, work, sightings, fit, start, cell.octave, min_score)
@@ -269,6 +274,8 @@ def _approach(
 ) -> float:
     """Take a first step on a few points, and return the share of them that find an edge."""
     octave = max(0, cell.octave - 1)
+    if has_key(scene, fit):  # teeth can trap a fit that starts off centre, so centre on the rim
+        refine(scene, work, fit, cell.octave, 4, 1.6, 2)
     share = refine(scene, work, fit, octave, 3, 1.6, 2)[0]
     promised = detection.share > _PROMISING and octave < cell.octave
     if not promised or share > min(detection.share, 1) - _SURPRISE:

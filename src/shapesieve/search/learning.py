@@ -108,6 +108,7 @@ def learn_tests(
 
     workers.map(learn, range(0, len(bins), _BINS_PER_TASK))
     usual_scores = library.shapes["usual_score"][cells["shape"][members]]
+    usual_scores *= cells["common"][members]
     bins["whole_count"] *= np.minimum.reduceat(usual_scores, bins["first_member"])
 
 

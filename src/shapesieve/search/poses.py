@@ -9,8 +9,9 @@ import numpy as np
 
 from shapesieve.errors import OptionError
 from shapesieve.geometry import FORM_SIZE
+from shapesieve.shapes.keys import KEY, key_of
 from shapesieve.shapes.prototype import Prototype
-from shapesieve.shapes.symmetry import ROUND
+from shapesieve.shapes.symmetry import ROUND, symmetry_order
 from shapesieve.shapes.template import POLARITIES, Polarity
 
 Range = tuple[float, float]
@@ -19,9 +20,12 @@ MAX_CELLS = 500_000
 
 CELL = np.dtype(
     [("shape", "i4"), ("octave", "i2"), ("sign", "i1"), ("mirrored", "?")]
-    + [("form", "f4", FORM_SIZE), ("half", "f4", FORM_SIZE)]
+    + [("form", "f4", FORM_SIZE), ("half", "f4", FORM_SIZE), ("common", "f4")]
 )
-"""A box of forms of one prototype, about `form`. `octave` is where its search starts."""
+"""A box of forms of one prototype, about `form`. `octave` is where its search starts.
+
+A keyed wheel's cell stands for other turns too, which have a share of the outline in `common`.
+"""
 
 SCALE_LIMITS = 0.05, 20.0
 _LIMITS = {"scale": SCALE_LIMITS, "aspect": (0.25, 4.0), "shear": (-45.0, 45.0)}
@@ -82,20 +86,22 @@ class PoseGrid(NamedTuple):
     """The forms between which refinement may move."""
     levers: np.ndarray
     """Template pixels that the outline moves for a unit change of each number of the form."""
+    key: np.ndarray
+    turns: tuple[float, float]
+    """The angles that differ, from which a key picks."""
 
 
-def pose_grid(prototype: Prototype, poses: PoseRange, symmetry: int) -> PoseGrid:
-    """Cover the range with cells, leaving out the turns that the symmetry repeats.
+def pose_grid(prototype: Prototype, poses: PoseRange) -> PoseGrid:
+    """Cover the range with cells, leaving out the turns that repeat the shape.
 
     The caller numbers their `shape`.
     """
     limits = poses.limits
-    searched = limits.copy()
-    if poses.rigid_or_scaled and symmetry != 1:
-        low, high = limits[:, 0]
-        width = 0 if symmetry == ROUND else min(math.tau / symmetry, high - low)
-        start = min(max(-width / 2, low), high - width)
-        searched[:, 0] = start, start + width
+    searched, key, symmetry = limits.copy(), np.zeros((), KEY), 1
+    if poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]:
+        key = key_of(prototype, symmetry := symmetry_order(prototype))
+    turns = _one_period(limits[0, 0], limits[1, 0], symmetry)
+    searched[:, 0] = _one_period(*turns, int(key["order"]) or 1)
     if np.ptp(searched[:, 0]) == 0:
         limits[:, 0] = searched[:, 0]
     elif np.ptp(limits[:, 0]) > math.tau - 1e-9:
@@ -113,9 +119,16 @@ def pose_grid(prototype: Prototype, poses: PoseRange, symmetry: int) -> PoseGrid
         counts = np.maximum(1, np.ceil(np.ptp(box, axis=0) / (2 * halves))).astype(int)
         check_cell_count(int(counts.prod()) * len(variants))
         for sign, mirrored in variants:
-            whole = np.array([(0, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2)], CELL)
-            pieces.append(split(whole, counts))
-    return PoseGrid(np.concatenate(pieces), limits, levers)
+            whole = 0, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2, 1 - key["share"]
+            pieces.append(split(np.array([whole], CELL), counts))
+    return PoseGrid(np.concatenate(pieces), limits, levers, key, turns)
+
+
+def _one_period(low: float, high: float, order: int) -> tuple[float, float]:
+    """The part of a range of angles that is nearest to 0."""
+    width = 0 if order == ROUND else min(math.tau / order, high - low)
+    start = min(max(-width / 2, low), high - width)
+    return start, start + width
 
 
 def split(cells: np.ndarray, counts: np.ndarray) -> np.ndarray:

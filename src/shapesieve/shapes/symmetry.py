@@ -23,18 +23,24 @@ _STRAY_OFFSET, _STRAY_AGREEMENT = 0.9, 0.7
 
 def symmetry_order(prototype: Prototype) -> int:
     """The test is strict: a keyway or one missing tooth breaks the symmetry."""
-    outline = prototype.reference
+    return _order(*own_picture(prototype), as_blocks(prototype.reference, prototype)[:-GROUPS])
+
+
+def own_picture(
+    prototype: Prototype, dx: float = 0.0, dy: float = 0.0
+) -> tuple[np.ndarray, Record, float, float, float]:
+    """The picture of the reference outline, where an offset from the anchor lies, and its zoom."""
+    outline, (left, top) = prototype.reference, prototype.anchor
     grey = prototype.appearance.reduced(outline.cell).grey
     pixels, octaves = build_pyramid(np.rint(grey).clip(0, 255), 1, 0.0)
     octaves["min_slope"] = 0.1 * outline.slope
-    x, y = ((centre + 0.5) / outline.cell - 0.5 + PADDING for centre in prototype.anchor)
-    blocks = as_blocks(outline, prototype)[:-GROUPS]
-    return _order(pixels, octaves[0], blocks, x, y, 1 / outline.cell)
+    x, y = ((centre + 0.5) / outline.cell - 0.5 + PADDING for centre in (left + dx, top + dy))
+    return pixels, octaves[0], x, y, 1 / outline.cell
 
 
 @kernel
 def _order(
-    pixels: np.ndarray, octave: Record, blocks: np.ndarray, x: float, y: float, zoom: float
+    pixels: np.ndarray, octave: Record, x: float, y: float, zoom: float, blocks: np.ndarray
 ) -> int:
     for order in range(_HIGHEST_ORDER, 1, -1):
         # A small turn moves nothing far, so large multiples of it come first.
@@ -43,7 +49,11 @@ def _order(
             if not _unchanged(pixels, octave, blocks, x, y, zoom, angle):
                 break
         else:
-            return ROUND if order == _HIGHEST_ORDER else order
+            between_teeth = math.tau * 10.37 / order
+            round_ = order == _HIGHEST_ORDER and _unchanged(
+                pixels, octave, blocks, x, y, zoom, between_teeth
+            )
+            return ROUND if round_ else order
     return 1
 
 

@@ -1,0 +1,65 @@
+"""Turn a wheel's fit by whole periods, to where the image shows its key."""
+
+import math
+
+from shapesieve.compiler import Record, helper, inline
+from shapesieve.edges.probe import probe
+from shapesieve.geometry import ANGLE, X, Y, apply, to_octave
+from shapesieve.matching.evidence import credit, misfit
+from shapesieve.matching.fits import Scene, follow_pose, linear_of
+from shapesieve.matching.refine import refine
+from shapesieve.shapes.library import lanes_of, place
+from shapesieve.simd import total
+
+_MOST_ROUNDS, _STILL_PX = 4, 0.3
+
+
+@inline
+def has_key(scene: Scene, fit: Record) -> bool:
+    return scene.freedoms[fit.shape].key[0].order > 0
+
+
+@helper
+def turn_to_key(scene: Scene, work: Record, fit: Record, start: int) -> None:
+    """`start` is the octave on which the fit has been placed so far."""
+    freedom = scene.freedoms[fit.shape]
+    key = freedom.key[0]
+    octave = min(start, max(0, round(math.log2(key.cell * fit.zoom))))
+    for finer in range(start, octave - 1, -1):
+        for _ in range(_MOST_ROUNDS):
+            if refine(scene, work, fit, finer, 8, 1.2, 2)[1] < _STILL_PX:
+                break
+    period, angle = math.tau / key.order, fit.pose[ANGLE]
+    x, y = apply(linear_of(fit), key.hub[0], key.hub[1])
+    x, y = x + fit.pose[X], y + fit.pose[Y]
+    best, chosen = -math.inf, angle
+    first, last = (freedom.turns[0] - angle) / period, (freedom.turns[1] - angle) / period
+    for step in range(round(first), round(last) + 1):
+        turned = min(max(angle + step * period, freedom.low[0]), freedom.high[0])
+        _turn(scene, fit, turned, x, y)
+        support = _seen(scene, fit, key.points[0], x, y, octave)
+        support -= _seen(scene, fit, key.points[1], x, y, octave)
+        if support > best and abs(turned - angle - step * period) * fit.radius < 1 << octave:
+            best, chosen = support, turned
+    _turn(scene, fit, chosen, x, y)
+    refine(scene, work, fit, octave, 12, 1.0, 2)
+
+
+@inline
+def _turn(scene: Scene, fit: Record, angle: float, x: float, y: float) -> None:
+    """Set the angle, and keep the hub at (x, y)."""
+    fit.pose[ANGLE], hub = angle, scene.freedoms[fit.shape].key[0].hub
+    follow_pose(fit, scene.shapes[fit.shape])
+    dx, dy = apply(linear_of(fit), hub[0], hub[1])
+    fit.pose[X], fit.pose[Y] = x - dx, y - dy
+
+
+@inline
+def _seen(scene: Scene, fit: Record, block: Record, x: float, y: float, octave: int) -> float:
+    """How many of a block's points, which lie about the hub, meet an edge."""
+    if block.live[0] == 0:
+        return 0.0
+    dx, dy, nx, ny = place(block, linear_of(fit), fit.sign)
+    dx, dy = to_octave(dx + x, octave), to_octave(dy + y, octave)
+    seen = probe(scene.pixels, scene.octaves[octave], dx, dy, nx, ny, lanes_of(block.free))
+    return total(lanes_of(block.live) * credit(seen, fit) * (1 - 0.5 * misfit(seen)))
