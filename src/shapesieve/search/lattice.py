@@ -11,6 +11,7 @@ import numpy as np
 from shapesieve.compiler import Record, helper, inline
 from shapesieve.search.bins import FEATURE_LANES, feature_lanes
 from shapesieve.simd import (
+    AVX512,
     Lanes,
     convert,
     full_add,
@@ -120,8 +121,9 @@ def locate_features(bin_: Record, layer: Record, tile: Tile, offsets: np.ndarray
 @inline
 def _add_pair(ones: Lanes, planes: np.ndarray, at: int, offsets: np.ndarray, index: int) -> Lanes:
     first, second = at + offsets[np.uint64(index)], at + offsets[np.uint64(index + 1)]
-    # The processor cannot follow one stream for each feature by itself.
-    prefetch(planes, first, _TWO_VECTORS), prefetch(planes, second, _TWO_VECTORS)
+    # The processor cannot follow one stream for each feature. With narrow vectors it need not.
+    if AVX512:
+        prefetch(planes, first, _TWO_VECTORS), prefetch(planes, second, _TWO_VECTORS)
     return full_add(load(planes, first, VECTOR), load(planes, second, VECTOR), ones)
 
 
