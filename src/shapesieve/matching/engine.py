@@ -30,7 +30,7 @@ _KEPT_SHARE = 0.85
 _SAMPLE, _GOLDEN_RATIO = 48, 1.6180339887
 # A window's side in pixels of the finest octave that is searched, and in full-size pixels.
 _WINDOW_SIDE, _LARGEST_WINDOW_SIDE = 1920, 3840
-_HALOS_PER_WINDOW = 8  # or a large shape's surroundings would cost more than the window
+_HALOS_PER_WINDOW = 4  # or a large shape's surroundings would cost more than the window
 
 
 @dataclass(frozen=True, eq=False)
