@@ -1,6 +1,7 @@
 import hashlib
 import os
 import shlex
+import signal
 import tempfile
 from pathlib import Path
 
@@ -14,6 +15,9 @@ _checked = os.environ.get("NUMBA_BOUNDSCHECK", "0")
 os.environ.setdefault(
     "NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir()) / f"shapesieve-{_digest}-{_checked}")
 )
+
+# A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would too.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ def announce_compiling() -> None:
 
         def on_start(self, _event: Any) -> None:
             if not self.told:
-                tell("compiling for this processor; that takes up to half a minute, and only once")
+                tell("compiling for this processor; that takes up to a minute, and only once")
             self.told = True
 
         def on_end(self, _event: Any) -> None:

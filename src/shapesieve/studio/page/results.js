@@ -118,7 +118,7 @@ function emptyNote() {
   let text = "";
   if (!state.question) text = "Teach a shape, and its matches appear here.";
   else if (state.slow && !state.results.size)
-    text = "The first search can take up to half a minute.";
+    text = "The first search can take up to a minute.";
   else if (resultOf(state.image)?.items && state.mode === "find") {
     text = "No match. To see why, choose “Why missed?” and click where one should be.";
   } else if (resultOf(state.image)?.items) {
