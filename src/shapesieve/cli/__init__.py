@@ -25,6 +25,7 @@ app = App(
     name="shapesieve",
     help="Find known shapes in images, and read strings made of them.",
     version=lambda: ss.__version__,
+    help_format="plaintext",  # importing a Markdown parser would add a quarter to --help
     default_parameter=Parameter(negative=False),
 )
 for command in find, read, build, learn, evaluate, analyze, studio:
