@@ -15,7 +15,7 @@ from shapesieve.compiler import kernel
 from shapesieve.images import load_grey
 from shapesieve.readers import reader
 from shapesieve.reading import locator, rows
-from shapesieve.simd import load, multiply_add, store
+from shapesieve.simd import AVX512, load, multiply_add, store
 
 STAGES = {
     "Pyramid": (locator, "build_pyramid"),
@@ -29,7 +29,7 @@ STAGES = {
     "Competition and results": (reader, "readings_of"),
 }
 OCTAVES = 4 / 3  # of the image's pixels
-SUMS, TURNS = 256, 10**6  # enough separate sums to hide the latency
+SUMS, TURNS = 256 if AVX512 else 64, 10**6  # sums that hide the latency, and fit the registers
 
 
 @kernel

@@ -140,3 +140,13 @@ def test_the_papers_operator_finds_shapes_too():
     assert_found(
         ss.Model.build(PART_TEMPLATE, edges="comparison").find(scene_of(PART, poses)), poses
     )
+
+
+def test_a_task_whose_detections_overflow_loses_none(rng, monkeypatch):
+    case = glyph_page(rng, 6, 333, 451)
+    model = ss.Model.build(case.templates)
+    roomy = model.find(case.image)
+    monkeypatch.setattr("shapesieve.search.walk._FIRST_CAPACITY", 32)
+    tight = model.find(case.image)
+    assert tight.levels == roomy.levels and roomy.levels[-1].survivors > 32
+    assert [m.to_dict() for m in tight] == [m.to_dict() for m in roomy]

@@ -30,7 +30,7 @@ _TILE_SIDE = 330
 # The clock is read between tasks. They are shorter where low thresholds leave many survivors.
 _TESTS_PER_TASK, _TESTS_PER_LOOSE_TASK, _LOOSE_SHARE = 1 << 26, 1 << 22, 0.5
 _TESTS_WORTH_THREADS = 1 << 23
-_FIRST_CAPACITY = 1 << 13
+_FIRST_CAPACITY = 1 << 17  # detections; a task that overflows is run again
 
 # The gain of §VI-G, measured on each tile: a merged bin pays while it leaves its members under
 # this share of the vectors that it was run on.
@@ -64,10 +64,10 @@ def search(
         tile, roots = task
         capacity = _FIRST_CAPACITY
         while not workers.out_of_time():
-            index = Index(np.empty(capacity, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
+            index = Index(scratch(capacity, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
             space = scratch(tile.size), scratch(tile.vectors + 1, NOTE), scratch(1, _SPACE)
             if _scan(tables, roots, tile, on_lattice, visible, *space, *index):
-                return Index(index.detections[: index.tallies[FINEST, 1]], index.tallies)
+                return Index(index.detections[: index.tallies[FINEST, 1]].copy(), index.tallies)
             capacity *= 8
         return Index(np.empty(0, DETECTION), np.zeros((FINEST + 1, 2), np.int64))
 
