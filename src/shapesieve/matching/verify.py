@@ -32,6 +32,7 @@ from shapesieve.matching.fits import (
     similar_pose,
 )
 from shapesieve.matching.keying import has_key, turn_to_key
+from shapesieve.matching.peaks import rank_peaks
 from shapesieve.matching.refine import WORKSPACE, refine
 from shapesieve.shapes.library import AROUND
 from shapesieve.simd import total, where
@@ -45,10 +46,9 @@ _FIRST_SLACK, _SETTLED_SLACK = 1 / 3, 1 / 6
 _DOUBTFUL = 1e-4, 1e5  # false alarms
 _OWN_EDGES = 0.25
 _CLOSE_RIVAL = 0.85  # one with this share of a fit's evidence always gets its duel
-_RESERVE = 0.88
 _PROMISING, _SURPRISE = 0.85, 0.35
 _NEAR_MISS, _LOOSEST_RADIUS, _LOOSENESS_COST = 0.15, 18, 0.12
-_DETECTIONS_PER_CALL, _RATINGS_PER_CALL = 4096, 1 << 16  # between looks at the clock
+_DETECTIONS_PER_CALL = 4096  # between looks at the clock
 
 
 class Demands(NamedTuple):
@@ -69,15 +69,7 @@ def verify(
     workers: Workers,
 ) -> np.ndarray:
     """The fits that meet the demands, before they compete."""
-    promise, links = np.empty(len(detections), np.float32), np.empty(len(detections), np.int32)
-    heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
-    for start in range(0, len(detections), _RATINGS_PER_CALL):
-        if start and workers.out_of_time():
-            promise = promise[:start]
-            break
-        end = start + _RATINGS_PER_CALL
-        _rate_peaks(scene.shapes, cells, detections[:end], start, heads, links, promise)
-    order = _best_first(promise)
+    promise, order = rank_peaks(scene.shapes, cells, detections, workers)
     if not demands.prune:
         promise.fill(np.inf)
     scratch = np.empty(1, WORKSPACE), np.empty(SIGHTINGS_SIZE, np.float32)
@@ -92,60 +84,6 @@ def verify(
             scene, cells, detections, promise, part, demands, grid, *scratch, fits, count
         )
     return fits[:count]
-
-
-def _best_first(promise: np.ndarray) -> np.ndarray:
-    """The peaks' indices. Keys without ties sort several times faster than a stable sort does."""
-    peaks = np.flatnonzero(promise >= 0)
-    return np.sort(peaks - (promise.view(np.int32)[peaks].astype(np.int64) << 32)) & 0xFFFFFFFF
-
-
-@inline
-def _slot(cell: Record, column: int, row: int, size: int) -> int:
-    return (cell.shape * 83492791 + column * 73856093 + row * 19349663) & (size - 1)
-
-
-@kernel
-def _rate_peaks(
-    shapes: np.ndarray,
-    cells: np.ndarray,
-    detections: np.ndarray,
-    start: int,
-    heads: np.ndarray,
-    links: np.ndarray,
-    promise: np.ndarray,
-) -> None:
-    """Give each detection the evidence it may reach, or -inf if a neighbour in pose is better."""
-    for index in range(start, len(detections)):
-        here = detections[index]
-        cell = cells[here.cell]
-        length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)
-        promise[index] = evidence_of(length, here.share)
-        # Counts on fine teeth can mislead, so a keyed wheel's others wait in reserve.
-        outdone = evidence_of(length, _RESERVE) if cell.common < 1 else -np.inf
-        step = 1.01 * (1 << cell.octave)
-        x, y = here.x / (2 * step) + 1024, here.y / (2 * step) + 1024
-        for square in range(4):
-            column, row = int(x + (square & 1) - 0.5), int(y + (square >> 1) - 0.5)
-            other = heads[_slot(cell, column, row, len(heads))]
-            while other >= 0:
-                there = detections[other]
-                near = abs(here.x - there.x) <= step and abs(here.y - there.y) <= step
-                if near and _adjacent(shapes[cell.shape], cell, cells[there.cell]):
-                    lesser = other if here.share > there.share else index
-                    promise[lesser] = min(promise[lesser], outdone)
-                other = links[other]
-        slot = _slot(cell, int(x), int(y), len(heads))
-        links[index], heads[slot] = heads[slot], index
-
-
-@inline
-def _adjacent(shape: Record, cell: Record, other: Record) -> bool:
-    same = cell.shape == other.shape and cell.sign == other.sign and cell.mirrored == other.mirrored
-    for k in range(FORM_SIZE):
-        same &= abs(cell.form[k] - other.form[k]) <= 4.1 * cell.half[k]
-    # A round shape's counts hardly tell its angles apart, so each is refined.
-    return same and not (shape.nearly_round and cell.form[0] != other.form[0])
 
 
 @kernel
