@@ -3,12 +3,10 @@
 import math
 
 from shapesieve.compiler import Record, helper, inline
-from shapesieve.edges.probe import probe
-from shapesieve.geometry import ANGLE, X, Y, apply, to_octave
+from shapesieve.geometry import ANGLE, X, Y, apply
 from shapesieve.matching.evidence import credit, misfit
-from shapesieve.matching.fits import Scene, follow_pose, linear_of
+from shapesieve.matching.fits import Scene, follow_pose, linear_of, points_of, sight
 from shapesieve.matching.refine import refine
-from shapesieve.shapes.library import lanes_of, place
 from shapesieve.simd import total
 
 _MOST_ROUNDS, _STILL_PX = 4, 0.3
@@ -36,10 +34,12 @@ def turn_to_key(scene: Scene, work: Record, fit: Record, start: int) -> None:
     first, last = (freedom.turns[0] - angle) / period, (freedom.turns[1] - angle) / period
     for step in range(round(first), round(last) + 1):
         turned = min(max(angle + step * period, freedom.low[0]), freedom.high[0])
+        if abs(turned - angle - step * period) * fit.radius >= 1 << octave:
+            continue  # the range ends more than a pixel short of this turn
         _turn(scene, fit, turned, x, y)
-        support = _seen(scene, fit, key.points[0], x, y, octave)
-        support -= _seen(scene, fit, key.points[1], x, y, octave)
-        if support > best and abs(turned - angle - step * period) * fit.radius < 1 << octave:
+        support = _seen(scene, fit, key.points[0], octave)
+        support -= _seen(scene, fit, key.points[1], octave)
+        if support > best:
             best, chosen = support, turned
     _turn(scene, fit, chosen, x, y)
     refine(scene, work, fit, octave, 12, 1.0, 2)
@@ -55,11 +55,9 @@ def _turn(scene: Scene, fit: Record, angle: float, x: float, y: float) -> None:
 
 
 @inline
-def _seen(scene: Scene, fit: Record, block: Record, x: float, y: float, octave: int) -> float:
-    """How many of a block's points, which lie about the hub, meet an edge."""
+def _seen(scene: Scene, fit: Record, block: Record, octave: int) -> float:
+    """How many of a block's points meet an edge."""
     if block.live[0] == 0:
         return 0.0
-    dx, dy, nx, ny = place(block, linear_of(fit), fit.sign)
-    dx, dy = to_octave(dx + x, octave), to_octave(dy + y, octave)
-    seen = probe(scene.pixels, scene.octaves[octave], dx, dy, nx, ny, lanes_of(block.free))
-    return total(lanes_of(block.live) * credit(seen, fit) * (1 - 0.5 * misfit(seen)))
+    seen = sight(scene, fit, points_of(block, fit), octave)
+    return total(credit(seen, fit) * (1 - 0.5 * misfit(seen)))

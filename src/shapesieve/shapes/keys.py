@@ -53,6 +53,8 @@ def key_of(prototype: Prototype, symmetry: int) -> np.ndarray:
     key["hub"] = hub.real, hub.imag
     key["points"][0] = wheel.block(own, 0 * own)
     key["points"][1] = wheel.block(lacking[:, 1], turns[lacking[:, 0]])
+    key["points"]["x"] += hub.real  # like every block, they lie about the anchor
+    key["points"]["y"] += hub.imag
     return key
 
 

@@ -17,6 +17,7 @@ ROUND = 0
 
 _CENTRING_BLOCKS = 4
 _HIGHEST_ORDER = 61
+_OFF_PERIOD = math.tau * 10.37 / _HIGHEST_ORDER  # tells a disc from a gear with that many teeth
 _MEAN_OFFSET, _MEAN_AGREEMENT = 0.2, 0.985
 _STRAY_OFFSET, _STRAY_AGREEMENT = 0.9, 0.7
 
@@ -49,11 +50,9 @@ def _order(
             if not _unchanged(pixels, octave, blocks, x, y, zoom, angle):
                 break
         else:
-            between_teeth = math.tau * 10.37 / order
-            round_ = order == _HIGHEST_ORDER and _unchanged(
-                pixels, octave, blocks, x, y, zoom, between_teeth
-            )
-            return ROUND if round_ else order
+            if order < _HIGHEST_ORDER:
+                return order
+            return ROUND if _unchanged(pixels, octave, blocks, x, y, zoom, _OFF_PERIOD) else order
     return 1
 
 
