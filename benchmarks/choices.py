@@ -4,28 +4,36 @@ import copy
 import dataclasses
 
 import numpy as np
-from classes import without_merging
-from rendering import clutter, cluttered_scene, paint, photograph, places, random_part, template_of
-from scoring import judge
 
 import shapesieve as ss
-from shapesieve.search.background import background_moments
-from shapesieve.search.bins import FINEST, UPPER_SLACK
-from shapesieve.workers import Workers
+from shapesieve.core.threads import Workers
+from shapesieve.match.search.background import background_moments
+from shapesieve.match.search.bins import FINEST, UPPER_SLACK
+from testbed.rendering import (
+    clutter,
+    cluttered_scene,
+    paint,
+    photograph,
+    places,
+    random_part,
+    template_of,
+)
+from testbed.scoring import judge
+from testbed.trials import without_merging
 
 SIZE = 64
 
 
 def with_background_thresholds(model, scene, deviations):
     """Each coarse test's threshold becomes its mean on this image plus so many deviations."""
-    engine, changed = model._engine, copy.copy(model)
+    engine, changed = model.engine, copy.copy(model)
     bins = engine.hierarchy.bins.copy()
     coarse = np.flatnonzero(bins["level"] == FINEST - 1)
     spread = engine.spread(engine.pyramid(scene), Workers())
     mean, deviation = background_moments(engine.hierarchy, spread, coarse)
     thresholds = np.minimum(mean + deviations * deviation, bins["features"][coarse])
     bins["whole_count"][coarse] = thresholds / (0.6 * UPPER_SLACK)
-    changed._engine = dataclasses.replace(engine, hierarchy=engine.hierarchy._replace(bins=bins))
+    changed.engine = dataclasses.replace(engine, hierarchy=engine.hierarchy._replace(bins=bins))
     return changed
 
 
@@ -60,7 +68,7 @@ def main():
     report("Six-comparison edges", [paper] * len(scenes), scenes)
     for factor in 1.1, 1.2, 1.3:
         raised = without_merging(ss.Model.build(templates))
-        bins = raised._engine.hierarchy.bins
+        bins = raised.engine.hierarchy.bins
         bins["whole_count"][bins["level"] == FINEST - 1] *= factor
         report(f"Default thresholds times {factor}", [raised] * len(scenes), scenes)
     for deviations in 5, 6, 7, 8:

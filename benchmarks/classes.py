@@ -1,28 +1,17 @@
 """Many classes at once on 1280x1024, one thread: against linemod, and the hierarchy's gain."""
 
-import copy
-import dataclasses
 import resource
 import time
 from functools import partial
 
 import numpy as np
-from generators import Case, drawing, glyph_page
-from rendering import cluttered_scene, random_part, template_of
-from scoring import judge
-from timing import side_by_side
 
 import shapesieve as ss
-from shapesieve.search.bins import FINEST
-from shapesieve.search.hierarchy import with_roots
-
-
-def without_merging(model):
-    """The same engine, starting from the bins of single classes."""
-    plain, hierarchy = copy.copy(model), model._engine.hierarchy
-    roots = np.flatnonzero(hierarchy.bins["level"] == FINEST - 1)
-    plain._engine = dataclasses.replace(model._engine, hierarchy=with_roots(hierarchy, roots))
-    return plain
+from benchmarks.timing import side_by_side
+from testbed.generators import Case, drawing, glyph_page
+from testbed.rendering import cluttered_scene, random_part, template_of
+from testbed.scoring import judge
+from testbed.trials import without_merging
 
 
 def hundred_classes():
@@ -33,7 +22,7 @@ def hundred_classes():
 
 
 def many_classes():
-    from linemod_peer import Linemod, Settings
+    from benchmarks.linemod_peer import Linemod, Settings
 
     (hundred, _, scene, instances, _), rng, jobs = hundred_classes(), np.random.default_rng(3), []
     templates = hundred | {str(n): template_of(random_part(rng, 64)) for n in range(100, 1000)}

@@ -1,6 +1,6 @@
 """Printed codes, displays and verification on seeded renderings, beside RapidOCR.
 
-python benchmarks/codes.py FONTS DATA [--lines N] [--no-peer] [--only NAME...]
+python -m benchmarks.codes FONTS DATA [--lines N] [--no-peer] [--only NAME...]
 
 FONTS is the folder that tools/fetch-fonts fills, and DATA the shared data.
 """
@@ -11,13 +11,13 @@ import time
 import unicodedata
 from pathlib import Path
 
-import code_scenes as scenes
 import numpy as np
-from timing import side_by_side
 
 import shapesieve as ss
-from shapesieve.lettering.dots import FORMS
-from shapesieve.shapes.fonts import open_font
+from benchmarks.timing import side_by_side
+from shapesieve.match.shapes.fonts import open_font
+from shapesieve.text.training.renderers.dots import FORMS
+from testbed import code_scenes as scenes
 
 CODE = string.digits + string.ascii_uppercase
 

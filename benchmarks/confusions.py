@@ -4,11 +4,11 @@ import time
 from collections import Counter
 
 import numpy as np
-from generators import ALPHABET, glyph
 from PIL import Image
-from rendering import photograph
 
 import shapesieve as ss
+from testbed.generators import ALPHABET, glyph
+from testbed.rendering import photograph
 
 TRIALS, NOISE, BLUR, CONTRAST = 40, 14, 1.2, 0.25
 

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from rendering import bracket, cluttered_scene, paint, photograph, template_of
-from timing import side_by_side
 
 import shapesieve as ss
+from benchmarks.timing import side_by_side
+from testbed.rendering import bracket, cluttered_scene, paint, photograph, template_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

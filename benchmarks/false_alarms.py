@@ -9,9 +9,18 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from rendering import bracket, circle, gear, paint, photograph, random_part, rectangle, template_of
 
 import shapesieve as ss
+from testbed.rendering import (
+    bracket,
+    circle,
+    gear,
+    paint,
+    photograph,
+    random_part,
+    rectangle,
+    template_of,
+)
 
 SCALE = 0.85, 1.2
 CALIBRATION_IMAGES = 30

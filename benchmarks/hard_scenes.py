@@ -6,22 +6,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from generators import bin_of_parts, drawing, fixture, pasted
 from PIL import Image
-from scoring import judge
-from timing import side_by_side
 
-import shapesieve as ss
-
-
-def run(case):
-    model = ss.Model.build(case.templates, **case.options)
-    sides = {label: min(template.shape) for label, template in case.templates.items()}
-    return model, judge(model.find(case.image), case.instances, sides, case.symmetries)
+from benchmarks.timing import side_by_side
+from testbed.generators import bin_of_parts, drawing, fixture, pasted
+from testbed.trials import run
 
 
 def ratio_to_linemod(model, case):
-    from linemod_peer import Linemod, Settings
+    from benchmarks.linemod_peer import Linemod, Settings
 
     peer = Linemod(
         case.templates, (-180, 180), case.options.get("scale", (1, 1)), Settings(threshold=85)

@@ -10,16 +10,16 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-from generators import drawing
-from parallel import EXAMPLES, fill
 from PIL import Image
 
 import shapesieve as ss
+from benchmarks.parallel import EXAMPLES, fill
+from testbed.generators import drawing
 
 CAP = 2 << 30
 COMMAND = """
-import re, sys, shapesieve.cli
-status = shapesieve.cli.main()
+import re, sys, shapesieve.apps.cli
+status = shapesieve.apps.cli.main()
 print(re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
 sys.exit(status)
 """

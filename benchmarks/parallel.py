@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from generators import drawing
 from PIL import Image
-from rendering import cluttered_scene, random_part, template_of
-from scenes import load_scene
-from timing import side_by_side
 
 import shapesieve as ss
+from benchmarks.scenes import load_scene
+from benchmarks.timing import side_by_side
+from testbed.generators import drawing
+from testbed.rendering import cluttered_scene, random_part, template_of
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 

@@ -1,6 +1,6 @@
 """Plates read from whole photographs, beside RapidOCR, and the measures of Amit, Geman and Fan.
 
-python benchmarks/plates.py DATA [--only accuracy speed levels learned] [--sets br eu ...]
+python -m benchmarks.plates DATA [--only accuracy speed levels learned] [--sets br eu ...]
 """
 
 import argparse
@@ -9,10 +9,10 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from timing import side_by_side
 
 import shapesieve as ss
-from shapesieve.images import load_grey, load_picture
+from benchmarks.timing import side_by_side
+from shapesieve.io.images import load_grey, load_picture
 
 PATTERNS = {"br": "[A-Z]{3}[0-9]{4}", "eu": None, "us": None, "us-crops": None}
 FOLDS = 5

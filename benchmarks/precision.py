@@ -1,9 +1,9 @@
 """RMS pose error on supersampled renderings with noise of sigma 5."""
 
 import numpy as np
-from rendering import bracket, paint, photograph, random_part, template_of
 
 import shapesieve as ss
+from testbed.rendering import bracket, paint, photograph, random_part, template_of
 
 TRIALS = 60
 FINE = 16

@@ -1,6 +1,6 @@
 """The time of each stage of reading a photograph, beside the least that it could take.
 
-python benchmarks/reader_stages.py LABELS.csv
+python -m benchmarks.reader_stages LABELS.csv
 """
 
 import collections
@@ -8,14 +8,15 @@ import sys
 import time
 
 import numpy as np
-from timing import side_by_side
 
 import shapesieve as ss
-from shapesieve.compiler import kernel
-from shapesieve.images import load_grey
-from shapesieve.readers import reader
-from shapesieve.reading import locator, rows
-from shapesieve.simd import AVX512, load, multiply_add, store
+from benchmarks.timing import side_by_side
+from shapesieve.core.compiler import kernel
+from shapesieve.core.vectors import AVX512, load, multiply_add, store
+from shapesieve.io.images import load_grey
+from shapesieve.text import reader
+from shapesieve.text.locate import locator
+from shapesieve.text.recognise import rows
 
 STAGES = {
     "Pyramid": (locator, "build_pyramid"),

@@ -1,6 +1,6 @@
 """Time each feature of reading on generated inputs, through the API and the command.
 
-python benchmarks/reader_sweep.py [GROUP...]
+python -m benchmarks.reader_sweep [GROUP...]
 """
 
 import argparse
@@ -14,11 +14,11 @@ from functools import partial
 from pathlib import Path
 
 import av
-import code_scenes as scenes
 import numpy as np
 from PIL import Image
 
 import shapesieve as ss
+from testbed import code_scenes as scenes
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CODE = string.digits + string.ascii_uppercase

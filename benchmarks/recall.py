@@ -3,22 +3,10 @@
 import argparse
 
 import numpy as np
-from rendering import bracket, cluttered_scene, gear, random_part, template_of
 
 import shapesieve as ss
-
-
-def agreement(model, scene):
-    """The number of exhaustive matches, and those that the ordinary search lacks."""
-    quick, slow = model.find(scene), model.find(scene, exhaustive=True)
-    lost = [
-        match
-        for match in slow
-        if not any(
-            (quick.label == match.label) & (np.hypot(quick.x - match.x, quick.y - match.y) < 2)
-        )
-    ]
-    return len(slow), lost
+from testbed.rendering import bracket, cluttered_scene, gear, random_part, template_of
+from testbed.trials import agreement
 
 
 def main():

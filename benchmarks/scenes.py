@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from scoring import judge
-from timing import side_by_side
 
 import shapesieve as ss
+from benchmarks.timing import side_by_side
+from testbed.scoring import judge
 
 
 def load_scene(folder):
@@ -40,7 +40,7 @@ def main():
         outcome = judge(model.find(scene), truth["instances"], sides, truth["symmetry"])
         jobs = [partial(find_all, model, scene)]
         if not args.no_peer:
-            from linemod_peer import Linemod, Settings
+            from benchmarks.linemod_peer import Linemod, Settings
 
             search = truth["search"]
             peer = Linemod(

@@ -6,16 +6,17 @@ from functools import partial
 from unittest import mock
 
 import numpy as np
-from classes import hundred_classes, without_merging
-from generators import bin_of_parts, drawing
-from timing import side_by_side
 
 import shapesieve as ss
-from shapesieve.matching import engine
-from shapesieve.search.bins import FINEST
-from shapesieve.search.lattice import LATTICE_FEATURES
-from shapesieve.search.walk import search
-from shapesieve.workers import Workers
+from benchmarks.classes import hundred_classes
+from benchmarks.timing import side_by_side
+from shapesieve.core.threads import Workers
+from shapesieve.match import engine
+from shapesieve.match.search.bins import FINEST
+from shapesieve.match.search.lattice import LATTICE_FEATURES
+from shapesieve.match.search.walk import search
+from testbed.generators import bin_of_parts, drawing
+from testbed.trials import without_merging
 
 STAGES = "build_pyramid", "spread_edges", "search", "verify", "compete"
 
@@ -40,7 +41,7 @@ def stage_times(model, image):
 
 def lattice_rate(model, image):
     """Features counted in a second, with a threshold so high that next to nothing survives."""
-    own, workers = without_merging(model)._engine, Workers(1)
+    own, workers = without_merging(model).engine, Workers(1)
     job = partial(search, own.hierarchy, own.spread(own.pyramid(image), workers), 1, False, workers)
     return job().tallies[FINEST - 1, 0] * LATTICE_FEATURES / side_by_side(job)[0] * 1000
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rendering import bracket, cluttered_scene, gear
-from studio_browser import chromium, click, drag, enter, press, serving
+
+from testbed.rendering import bracket, cluttered_scene, gear
+from testbed.studio_browser import chromium, click, drag, enter, press, serving
 
 ROOT = Path(__file__).parents[1]
 FIGURES = {"bracket": bracket(110), "gear": gear(48, 11, 11)}

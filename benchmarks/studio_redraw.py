@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from rendering import bracket, cluttered_scene, gear, template_of
-from studio_browser import chromium, enter, press, serving
+
+from testbed.rendering import bracket, cluttered_scene, gear, template_of
+from testbed.studio_browser import chromium, enter, press, serving
 
 FIGURES = {"bracket": bracket(220), "gear": gear(96, 11, 22)}
 HEIGHT, WIDTH, PARTS, IMAGES = 2048, 2448, 12, 3

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from generators import drawing, glyph
 from PIL import Image
-from rendering import circle, clutter, cluttered_scene, photograph, random_part, template_of
-from timing import side_by_side
 
 import shapesieve as ss
+from benchmarks.timing import side_by_side
+from testbed.generators import drawing, glyph
+from testbed.rendering import circle, clutter, cluttered_scene, photograph, random_part, template_of
 
 build = partial(ss.Model.build, threads=1)
 

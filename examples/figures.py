@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
+from shapesieve.core.threads import Workers
 from shapesieve.edges.strengths import TYPES
-from shapesieve.images import load_grey
-from shapesieve.reading import reader_file, strips
-from shapesieve.reading.candidates import candidates
-from shapesieve.reading.engine import rows_in
-from shapesieve.reading.locator import reading_pyramid
-from shapesieve.workers import Workers
+from shapesieve.io.images import load_grey
+from shapesieve.text import reader_file
+from shapesieve.text.locate.candidates import candidates
+from shapesieve.text.locate.locator import reading_pyramid
+from shapesieve.text.pipeline import rows_in
+from shapesieve.text.recognise import strips
 
 ROOT = Path(__file__).resolve().parents[1]
 FIGURES = ROOT / "docs" / "figures"

@@ -1,17 +1,17 @@
-"""Draw the example pictures again: `PYTHONPATH=benchmarks python examples/make.py`."""
+"""Draw the example pictures again: `python -m examples.make`."""
 
 from pathlib import Path
 
-import code_scenes
 import numpy as np
-from code_scenes import font_at, printed, typeset
 from PIL import Image, ImageFilter, ImageFont, ImageOps
-from rendering import bracket, clutter, gear, paint, photograph, template_of
 
-from shapesieve.lettering import dots, segments
-from shapesieve.lettering.camera import paste, seen_from, viewpoint
-from shapesieve.lettering.lines import Sample, set_line
-from shapesieve.teaching.stock import Stock
+from shapesieve.text.training.renderers import dots, segments
+from shapesieve.text.training.renderers.camera import paste, seen_from, viewpoint
+from shapesieve.text.training.renderers.typesetting import Sample, set_line
+from shapesieve.text.training.stock import Stock
+from testbed import code_scenes
+from testbed.code_scenes import font_at, printed, typeset
+from testbed.rendering import bracket, clutter, gear, paint, photograph, template_of
 
 HERE = Path(__file__).parent
 FIGURES = {"bracket": bracket(110), "gear": gear(48, 11, 11)}

@@ -32,6 +32,6 @@ def workplace(tmp_path, monkeypatch, part_model):
 @pytest.fixture
 def command(capsys):
     """Runs a command line in this process, and gives its status, output and messages."""
-    from shapesieve.cli import main
+    from shapesieve.apps.cli import main
 
     return lambda line: (main(shlex.split(line)), *capsys.readouterr())

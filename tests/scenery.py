@@ -1,8 +1,9 @@
 """Small scenes with known contents, and a check that exactly those are found."""
 
 import numpy as np
-from rendering import bracket, paint, photograph, template_of
-from scoring import angle_gap
+
+from testbed.rendering import bracket, paint, photograph, template_of
+from testbed.scoring import angle_gap
 
 PART = bracket(70)
 PART_TEMPLATE = template_of(PART)

@@ -1,8 +1,9 @@
 """Plain plates and codes for the reading tests, drawn without the readers' own renderer."""
 
 import numpy as np
-from code_scenes import font_at
 from PIL import Image, ImageDraw, ImageFilter
+
+from testbed.code_scenes import font_at
 
 
 def plate(text, height=40, dark=False):

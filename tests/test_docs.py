@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import shapesieve as ss
-from shapesieve.cli import main
-from shapesieve.matching import model
+from shapesieve.apps.cli import main
+from shapesieve.match import model
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -1,6 +1,7 @@
-"""Imports point down the table in docs/contributing.md."""
+"""Imports point down the table in docs/contributing.md, and names say where they are from."""
 
 import ast
+import collections
 import re
 from pathlib import Path
 
@@ -10,30 +11,40 @@ PACKAGE = ROOT / "src" / "shapesieve"
 
 def depths():
     page = (ROOT / "docs" / "contributing.md").read_text("utf-8")
-    rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", page.split("## ")[1], re.MULTILINE)
-    return {name: depth for depth, row in enumerate(rows) for name in re.findall(r"\w+", row)}
+    rows = re.findall(r"^\| (`[\w.]+`(?:, `[\w.]+`)*) \|", page.split("## ")[1], re.MULTILINE)
+    return {name: depth for depth, row in enumerate(rows) for name in re.findall(r"[\w.]+", row)}
+
+
+DEPTHS = depths()
+
+
+def part_of(names):
+    """The table's most specific part for a dotted name. The public names count as `__init__`."""
+    return next((p for p in (".".join(names[:2]), *names[:1]) if p in DEPTHS), "__init__")
 
 
 def imported_by(path):
-    """The parts of the package that a file imports. The package itself counts as `__init__`."""
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        names = []
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        for top, *rest in (name.split(".") for name in names):
-            if top == "shapesieve":
-                yield rest[0] if rest else "__init__"
+            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
 
 
 def test_imports_point_one_way():
-    depth, upward = depths(), []
+    upward = []
     for path in PACKAGE.rglob("*.py"):
-        own = Path(path.relative_to(PACKAGE).parts[0]).stem
-        upward += [
-            (path, other)
-            for other in imported_by(path)
-            if other != own and depth[other] <= depth[own]
-        ]
+        own = part_of(path.relative_to(PACKAGE).with_suffix("").parts)
+        others = [part_of(rest) for top, *rest in imported_by(path) if top == "shapesieve"]
+        upward += [(path, part) for part in others if part != own and DEPTHS[part] <= DEPTHS[own]]
     assert upward == []
+
+
+def test_the_tests_import_no_benchmark():
+    tests = [*(ROOT / "tests").rglob("*.py"), *(ROOT / "testbed").rglob("*.py")]
+    assert [path for path in tests if any(n[0] == "benchmarks" for n in imported_by(path))] == []
+
+
+def test_no_file_name_occurs_twice():
+    counts = collections.Counter(path.name for path in PACKAGE.rglob("[!_]*.py"))
+    assert [name for name, count in counts.items() if count > 1] == []

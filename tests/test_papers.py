@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from papers import appendix, bin_tests, downsampling, simulation, table_two
-from papers.shapes import SCENE_OBJECTS
 
 from shapesieve import bounds
+from testbed.papers import appendix, bin_tests, downsampling, simulation, table_two
+from testbed.papers.shapes import SCENE_OBJECTS
 
 
 def test_table_two() -> None:

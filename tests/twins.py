@@ -22,7 +22,7 @@ def gradient(grey, x, y):
     return np.array([gx, gy])
 
 
-def gradient_edges(grey, min_slope):
+def gradient_edges(grey, min_gradient):
     edges = np.zeros(grey.shape, np.uint8)
     for y, x in np.ndindex(grey.shape):
         for direction, (dx, dy) in enumerate(STEPS):
@@ -30,19 +30,21 @@ def gradient_edges(grey, min_slope):
                 gradient(grey, x + k * dx, y + k * dy) @ (dx, dy) for k in (-1, 0, 1)
             )
             across = abs(gradient(grey, x, y) @ (-dy, dx))
-            bar = max(int(min_slope * 32 * np.hypot(dx, dy)), across + across // 4 + across // 16)
+            bar = max(
+                int(min_gradient * 32 * np.hypot(dx, dy)), across + across // 4 + across // 16
+            )
             for sign, kind in (1, direction), (-1, direction + 4):
                 if sign * here > max(bar, sign * before) and sign * here >= sign * after:
                     edges[y, x] |= 1 << kind
     return edges
 
 
-def comparison_edges(grey, min_slope):
+def comparison_edges(grey, min_gradient):
     at, edges = _reader(grey), np.zeros(grey.shape, np.uint8)
     for y, x in np.ndindex(grey.shape):
         for direction, (dx, dy) in enumerate(STEPS):
             here, there = at(x, y), at(x + dx, y + dy)
-            around = [abs(here - at(x - dx, y - dy)), int(2 * min_slope)]
+            around = [abs(here - at(x - dx, y - dy)), int(2 * min_gradient)]
             for side in 1, -1:
                 around.append(abs(here - at(x - side * dy, y + side * dx)))
                 around.append(abs(there - at(x + dx - side * dy, y + dy + side * dx)))
@@ -58,7 +60,7 @@ def strip_pixels(x, y, kind, spread):
     return [(x + k * dx, y + k * dy) for k in range(-((length - 1) // 2), length // 2 + 1)]
 
 
-def leaning(edges, grey, min_slope):
+def leaning(edges, grey, min_gradient):
     """The 24 planes of booleans."""
     planes = np.zeros((24, *edges.shape), bool)
     for y, x, kind in np.ndindex(*edges.shape, 8):
@@ -66,7 +68,7 @@ def leaning(edges, grey, min_slope):
             dx, dy = STEPS[kind % 4]
             along, across = [(dx, dy), (-dy, dx)] @ gradient(grey, x, y)
             lean = -across if along < 0 else across
-            limit = abs(along) // 4 + int(int(16 * min_slope) * np.hypot(dx, dy))
+            limit = abs(along) // 4 + int(int(16 * min_gradient) * np.hypot(dx, dy))
             for on, accepted in enumerate([lean < limit, -lean < limit]):
                 planes[[8 * on + kind, 16 + 4 * on + kind % 4], y, x] |= accepted
     return planes

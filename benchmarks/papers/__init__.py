@@ -1,1 +1,1 @@
-"""Reproduces the two papers. From the repository: `PYTHONPATH=benchmarks python -m papers`."""
+"""Reproduces the two papers. From the repository: `python -m benchmarks.papers`."""

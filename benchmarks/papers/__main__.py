@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from papers import amit_report, glyph_report, lindenbaum_report
-from papers.page import DOCS
+from benchmarks.papers import amit_report, glyph_report, lindenbaum_report
+from benchmarks.papers.page import DOCS
 
 
 def processor() -> str:
@@ -37,7 +37,7 @@ One seeded command writes this page and its figures. It needs matplotlib, and to
 {time.perf_counter() - start:.0f} s on one core ({processor()}).
 
 ```sh
-PYTHONPATH=benchmarks python -m papers
+python -m benchmarks.papers
 ```"""
     page = "\n\n".join([introduction, *sections]) + "\n"
     (DOCS / "papers.md").write_text(page, encoding="utf-8")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from papers import appendix, bin_tests, downsampling
-from papers.page import new_figure, picture, table
+from benchmarks.papers.page import new_figure, picture, table
+from testbed.papers import appendix, bin_tests, downsampling
 
 _IMAGES, _SAMPLES = 20, 500
 _BRIGHTER_TO_THE_RIGHT = 0

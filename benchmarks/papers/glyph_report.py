@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 
-from papers.page import table
-from papers.shapes import trace
+from benchmarks.papers.page import table
 from shapesieve import bounds
+from testbed.papers.shapes import trace
 
 _GLYPHS = string.ascii_uppercase + string.digits
 _THOROUGH, _CHECKED = 16, 12

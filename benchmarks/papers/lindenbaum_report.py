@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from papers import simulation, table_two
-from papers.page import new_figure, picture, table
-from papers.shapes import MODEL, SCENE_OBJECTS, trace
+from benchmarks.papers.page import new_figure, picture, table
 from shapesieve import bounds
+from testbed.papers import simulation, table_two
+from testbed.papers.shapes import MODEL, SCENE_OBJECTS, trace
 
 EXAMPLE = bounds.Task(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
 _SCENES, _EUCLIDEAN_SCENES = 2000, 50

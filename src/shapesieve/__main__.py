@@ -1,5 +1,5 @@
 import sys
 
-from shapesieve.cli import main
+from shapesieve.apps.cli import main
 
 sys.exit(main())

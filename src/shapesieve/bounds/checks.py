@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from shapesieve.errors import OptionError
+from shapesieve.core.errors import OptionError
 
 
 def number(

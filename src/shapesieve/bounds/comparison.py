@@ -17,7 +17,7 @@ from shapesieve.bounds.bands import as_complex, turn, wrapped_degrees
 from shapesieve.bounds.outline import TILT, Outline
 from shapesieve.bounds.overlap import DIRECTIONS, Limits
 from shapesieve.bounds.pose_search import best_overlap
-from shapesieve.errors import OptionError
+from shapesieve.core.errors import OptionError
 
 _LEAST_ERROR = 0.5  # discs about points 1 px apart no longer join into a band below this
 _MOST_ERRORS_PER_RADIUS = 1000

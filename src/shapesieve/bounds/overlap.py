@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import helper, kernel
+from shapesieve.core.compiler import helper, kernel
 
 DIRECTIONS = 32
 REJECTED = -1.0

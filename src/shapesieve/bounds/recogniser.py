@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from shapesieve.bounds import checks
 from shapesieve.bounds.bands import Band, as_complex, turn, wrapped_degrees
-from shapesieve.compiler import kernel
-from shapesieve.errors import OptionError
+from shapesieve.core.compiler import kernel
+from shapesieve.core.errors import OptionError
 
 _MOST_CELLS = 1 << 26
 _TIE_BREAK = 1e-6 + 1e-6j  # a band whose sides both run through cell centres keeps one of them

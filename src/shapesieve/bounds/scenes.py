@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from shapesieve.bounds import checks
 from shapesieve.bounds.bands import Band, as_complex, as_pairs
 from shapesieve.bounds.task import boundary_density
-from shapesieve.errors import OptionError
+from shapesieve.core.errors import OptionError
 
 
 class MixedModel:

@@ -15,7 +15,7 @@ from scipy.special import betainc, betaincc
 from shapesieve.bounds import checks
 from shapesieve.bounds.sufficiency import UnionBound, sufficient_bound
 from shapesieve.bounds.task import Task, library_of
-from shapesieve.errors import OptionError
+from shapesieve.core.errors import OptionError
 
 
 class Assessment(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 
 from shapesieve.bounds import checks
 from shapesieve.bounds.cover import TRANSFORMS, Transform
-from shapesieve.errors import OptionError
+from shapesieve.core.errors import OptionError
 
 
 def boundary_density(saliency: float, coverage: float) -> float:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapesieve.core.memory import LINE
 from shapesieve.edges.leaning import SIGNED_SHEETS
 from shapesieve.edges.texture import BLOCK_HEIGHT, BLOCK_WIDTH
 from shapesieve.edges.windows import LAYOUTS_KEPT, Window
-from shapesieve.memory import LINE
 
 SPREADS = (2, 3, 4, 6)
 """The widths of strip, in pixels, that a test may use."""

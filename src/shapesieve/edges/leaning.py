@@ -11,14 +11,14 @@ Planes come in sheets of eight, a bit each in a byte per pixel:
 
 import numpy as np
 
-from shapesieve.compiler import Record, inline
-from shapesieve.edges.operators import ROW_LANES, SLOPE_UNIT, gradients, size_of
-from shapesieve.simd import Lanes, bits, splat, where
+from shapesieve.core.compiler import Record, inline
+from shapesieve.core.vectors import Lanes, bits, splat, where
+from shapesieve.edges.operators import GRADIENT_UNIT, ROW_LANES, gradients, size_of
 
 FREE, PLANES = 16, 24
 SHEETS, SIGNED_SHEETS = PLANES // 8, range(FREE // 8)
 
-_NOISE_PER_MIN_SLOPE = 0.5  # a faint edge's direction is uncertain, so it may lean further
+_NOISE_PER_MIN_GRADIENT = 0.5  # a faint edge's direction is uncertain, so it may lean further
 
 
 @inline
@@ -48,7 +48,7 @@ def split_by_lean(
     """The three sheets for a run of pixels, which starts at `at` and has these edges."""
     if not bits(edges != 0):
         return edges, edges, edges
-    straight = int(octave.min_slope * SLOPE_UNIT * _NOISE_PER_MIN_SLOPE)
+    straight = int(octave.min_gradient * GRADIENT_UNIT * _NOISE_PER_MIN_GRADIENT)
     diagonal = int(straight * 2**0.5)
     gx, gy = gradients(pixels, at, octave.stride)
     a, b = _leans(gx, gy, straight, 0), _leans(gx + gy, gy - gx, diagonal, 1)

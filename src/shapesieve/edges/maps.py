@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapesieve.compiler import Record, kernel
+from shapesieve.core.compiler import Record, kernel
 from shapesieve.edges.operators import (
     OPERATORS,
     ROW_LANES,
@@ -12,19 +12,19 @@ from shapesieve.edges.operators import (
     scratch_for,
 )
 from shapesieve.edges.pyramid import Pyramid
-from shapesieve.edges.texture import STRONG_SLOPE, thin_texture
+from shapesieve.edges.texture import STRONG_GRADIENT, thin_texture
 
 
 def find_edges(
-    pyramid: Pyramid, index: int, operator: Operator, kept_slope: int = STRONG_SLOPE
+    pyramid: Pyramid, index: int, operator: Operator, kept_gradient: int = STRONG_GRADIENT
 ) -> np.ndarray:
     """A byte for each pixel of an octave, with a bit for each edge type."""
     octave = pyramid.octaves[index]
     width, height = int(octave["width"]), int(octave["height"])
-    edges, slopes = np.empty((2, height, width + ROW_LANES), np.uint8)
-    maps = edges.ravel(), slopes.ravel(), 0, width + ROW_LANES
+    edges, gradients = np.empty((2, height, width + ROW_LANES), np.uint8)
+    maps = edges.ravel(), gradients.ravel(), 0, width + ROW_LANES
     number, rows = OPERATORS.index(operator), scratch_for(width)
-    mark_edges(pyramid.pixels, octave, number, kept_slope, *maps, 0, height, rows)
+    mark_edges(pyramid.pixels, octave, number, kept_gradient, *maps, 0, height, rows)
     return edges[:, :width]
 
 
@@ -33,20 +33,28 @@ def mark_edges(
     pixels: np.ndarray,
     octave: Record,
     operator: int,
-    kept_slope: int,
+    kept_gradient: int,
     edges: np.ndarray,
-    slopes: np.ndarray,
+    gradients: np.ndarray,
     origin: int,
     stride: int,
     top: int,
     bottom: int,
-    gradients: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
     """Fill in some rows, from one at which a block starts. `operator` counts in `OPERATORS`."""
     if operator == 0:
-        gradient_edges(pixels, octave, edges, slopes, origin, stride, top, bottom, gradients)
+        gradient_edges(pixels, octave, edges, gradients, origin, stride, top, bottom, rows)
     else:
-        comparison_edges(pixels, octave, edges, slopes, origin, stride, top, bottom)
+        comparison_edges(pixels, octave, edges, gradients, origin, stride, top, bottom)
     thin_texture(
-        edges, slopes, origin, stride, octave.width, octave.min_slope, kept_slope, top, bottom
+        edges,
+        gradients,
+        origin,
+        stride,
+        octave.width,
+        octave.min_gradient,
+        kept_gradient,
+        top,
+        bottom,
     )

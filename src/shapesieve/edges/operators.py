@@ -9,8 +9,8 @@ from typing import Literal
 
 import numpy as np
 
-from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.simd import Lanes, convert, load, maximum, minimum, splat, store, where
+from shapesieve.core.compiler import Record, helper, inline, kernel
+from shapesieve.core.vectors import Lanes, convert, load, maximum, minimum, splat, store, where
 
 Operator = Literal["gradient", "comparison"]
 
@@ -21,7 +21,7 @@ STEP_Y = (0, 1, 1, 1)
 PIXELS_PER_LENGTH = 1.2
 """Edge pixels for each pixel of an outline's length. Slanted edges are thicker than one."""
 
-SLOPE_UNIT = 32
+GRADIENT_UNIT = 32
 """What the (3, 10, 3) gradient filter gives for one grey level per pixel."""
 
 ROW_LANES = 32
@@ -101,17 +101,17 @@ def gradient_edges(
     pixels: np.ndarray,
     octave: Record,
     edges: np.ndarray,
-    slopes: np.ndarray,
+    gradients: np.ndarray,
     origin: int,
     stride: int,
     top: int,
     bottom: int,
     rows: np.ndarray,
 ) -> None:
-    """Mark the peaks of the smoothed gradient in rows `top` to `bottom`, and note the slopes."""
+    """Mark the peaks of the smoothed gradient in rows `top` to `bottom`, and note the gradients."""
     length, width = len(rows) // 6, octave.width
-    straight = int(octave.min_slope * SLOPE_UNIT)
-    diagonal = int(octave.min_slope * SLOPE_UNIT * 2**0.5)
+    straight = int(octave.min_gradient * GRADIENT_UNIT)
+    diagonal = int(octave.min_gradient * GRADIENT_UNIT * 2**0.5)
     for y in range(top - 2, bottom):
         below = (y + 3) % 3 * length
         _gradient_row(pixels, octave.origin + (y + 1) * octave.stride - 1, octave, rows, below)
@@ -131,8 +131,8 @@ def gradient_edges(
             found |= _ridge(by - bx, gy - gx, ay - ax, _bar(gx + gy, diagonal), 3)
             _write(edges, origin + y * stride, x, width, found)
             gx, gy = size_of(gx), size_of(gy)
-            slope = maximum(gx, gy) + (minimum(gx, gy) >> 2) >> 5
-            store(slopes, origin + y * stride + x, convert(slope, np.uint8))
+            gradient = maximum(gx, gy) + (minimum(gx, gy) >> 2) >> 5
+            store(gradients, origin + y * stride + x, convert(gradient, np.uint8))
 
 
 @helper
@@ -140,7 +140,7 @@ def comparison_edges(
     pixels: np.ndarray,
     octave: Record,
     edges: np.ndarray,
-    slopes: np.ndarray,
+    gradients: np.ndarray,
     origin: int,
     stride: int,
     top: int,
@@ -150,7 +150,7 @@ def comparison_edges(
 
     It may equal the difference ahead of it, or a step through a pixel's centre would be lost.
     """
-    threshold = int(2 * octave.min_slope)
+    threshold = int(2 * octave.min_gradient)
     for y in range(top, bottom):
         for x in range(0, octave.width, ROW_LANES):
             at = octave.origin + y * octave.stride + x
@@ -168,7 +168,7 @@ def comparison_edges(
                 found |= _types(there - here > bar, here - there > bar, direction)
                 steepest = maximum(steepest, size_of(there - here))
             _write(edges, origin + y * stride, x, octave.width, found)
-            store(slopes, origin + y * stride + x, convert(steepest >> 1, np.uint8))
+            store(gradients, origin + y * stride + x, convert(steepest >> 1, np.uint8))
 
 
 OPERATORS = ("gradient", "comparison")

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import Record, helper, inline
-from shapesieve.edges.operators import SLOPE_UNIT
-from shapesieve.simd import (
+from shapesieve.core.compiler import Record, helper, inline
+from shapesieve.core.vectors import (
     Lanes,
     convert,
     fabs,
@@ -22,6 +21,7 @@ from shapesieve.simd import (
     sqrt,
     where,
 )
+from shapesieve.edges.operators import GRADIENT_UNIT
 
 LANES = 16
 
@@ -32,7 +32,7 @@ REACH = 2.0
 class Sighting(NamedTuple):
     offset: Lanes
     """From the expected point to the edge, along the normal."""
-    slope: Lanes
+    gradient: Lanes
     """Grey levels per pixel, or 0 where there is no edge."""
     agreement: Lanes
     """The cosine between the edge's normal and the expected one."""
@@ -126,9 +126,9 @@ def probe(
     offset = (distance + 0.5 * (after - before) / bend) * n_along + (line - across) * n_across
     size = maximum(sqrt(peak * peak + sideways * sideways), 1)
     agreement = (peak * n_along + sideways * n_across) * wanted / size
-    slope = size * (1 / SLOPE_UNIT)
-    found = inside & (slope > octave.min_slope)
-    return Sighting(offset, where(found, slope, 0), agreement, minimum(bend / size, 1))
+    gradient = size * (1 / GRADIENT_UNIT)
+    found = inside & (gradient > octave.min_gradient)
+    return Sighting(offset, where(found, gradient, 0), agreement, minimum(bend / size, 1))
 
 
 @inline

@@ -5,22 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import Record, helper, inline, kernel
-from shapesieve.memory import scratch
-from shapesieve.simd import convert, load, reinterpret, splat, store
-from shapesieve.workers import Workers
+from shapesieve.core.compiler import Record, helper, inline, kernel
+from shapesieve.core.memory import scratch
+from shapesieve.core.threads import Workers
+from shapesieve.core.vectors import convert, load, reinterpret, splat, store
 
 BORDER = 8
 """Pixels repeated around each octave, so that no kernel needs a case for the frame."""
 
 OCTAVE = np.dtype(
-    [("origin", "i8"), ("stride", "i8"), ("width", "i8"), ("height", "i8"), ("min_slope", "f8")]
+    [("origin", "i8"), ("stride", "i8"), ("width", "i8"), ("height", "i8"), ("min_gradient", "f8")]
 )
 
-# Slopes are in grey levels per pixel. A sharp step of c levels has a slope of c / 2.
-_MIN_SLOPE_RANGE = 0.7, 14.0
-_SLOPE_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
-_SLOPE_PER_RANGE = 1 / 40  # a dim image has dim edges
+# Slopes are in grey levels per pixel. A sharp step of c levels has a gradient of c / 2.
+_MIN_GRADIENT_RANGE = 0.7, 14.0
+_GRADIENT_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
+_GRADIENT_PER_RANGE = 1 / 40  # a dim image has dim edges
 _NOISE_SAMPLES_PER_SIDE = 32
 _STRIP_PIXELS = 1 << 20  # halved while they are still in the cache
 
@@ -32,9 +32,9 @@ class Pyramid(NamedTuple):
 
 
 def build_pyramid(
-    grey: np.ndarray, depth: int, min_slope: float, workers: Workers | None = None
+    grey: np.ndarray, depth: int, min_gradient: float, workers: Workers | None = None
 ) -> Pyramid:
-    """Build `depth` octaves. `min_slope` is the edge threshold for a clean, well-lit image."""
+    """Build `depth` octaves. `min_gradient` is the edge threshold for a clean, well-lit image."""
     height, width = grey.shape
     rows, size = [], 0
     for _ in range(depth):
@@ -51,7 +51,7 @@ def build_pyramid(
         _fill_rows(*pyramid, top, top + step)
 
     (workers or Workers(1)).map(fill, range(0, len(grey), step), small=len(grey) < 4 * step)
-    _finish(*pyramid, min_slope, np.empty(512, np.int32))
+    _finish(*pyramid, min_gradient, np.empty(512, np.int32))
     return pyramid
 
 
@@ -75,7 +75,9 @@ def _fill_rows(pixels: np.ndarray, octaves: np.ndarray, top: int, bottom: int) -
 
 
 @kernel
-def _finish(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: np.ndarray) -> None:
+def _finish(
+    pixels: np.ndarray, octaves: np.ndarray, min_gradient: float, counts: np.ndarray
+) -> None:
     noise = 255.0
     for index in range(len(octaves)):
         octave = octaves[index]
@@ -83,8 +85,10 @@ def _finish(pixels: np.ndarray, octaves: np.ndarray, min_slope: float, counts: n
         measured, grey_range = _sample_noise(pixels, octave, counts)
         # Halving lowers noise; a measure that does not fall is seeing the scene's detail.
         noise = min(measured, 0.6 * noise)
-        slope = max(min(min_slope, grey_range * _SLOPE_PER_RANGE), noise * _SLOPE_PER_NOISE)
-        octave.min_slope = min(max(slope, _MIN_SLOPE_RANGE[0]), _MIN_SLOPE_RANGE[1])
+        gradient = max(
+            min(min_gradient, grey_range * _GRADIENT_PER_RANGE), noise * _GRADIENT_PER_NOISE
+        )
+        octave.min_gradient = min(max(gradient, _MIN_GRADIENT_RANGE[0]), _MIN_GRADIENT_RANGE[1])
 
 
 @inline

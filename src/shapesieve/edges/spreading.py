@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.compiler import Record, helper, inline, kernel
+from shapesieve.core.compiler import Record, helper, inline, kernel
+from shapesieve.core.memory import LINE, scratch
+from shapesieve.core.threads import Workers
+from shapesieve.core.vectors import Lanes, load, splat, store
 from shapesieve.edges.layers import SPREADS, LayerPlan, Part, lay_out, padded_stride
 from shapesieve.edges.leaning import SHEETS, split_by_lean
 from shapesieve.edges.maps import mark_edges
 from shapesieve.edges.operators import OPERATORS, ROW_LANES, STEP_X, STEP_Y, Operator, scratch_for
 from shapesieve.edges.pyramid import OCTAVE, Pyramid
-from shapesieve.edges.texture import BLOCK_HEIGHT, STRONG_SLOPE
+from shapesieve.edges.texture import BLOCK_HEIGHT, STRONG_GRADIENT
 from shapesieve.edges.windows import Window
-from shapesieve.memory import LINE, scratch
-from shapesieve.simd import Lanes, load, splat, store
-from shapesieve.workers import Workers
 
 _LAG = SPREADS[-1] // 2  # a row is spread when this many more have been marked
 _RING = 2 * BLOCK_HEIGHT  # rows of edges that are kept, so that they never leave the cache
@@ -54,7 +54,7 @@ def spread_edges(
     plans: Sequence[LayerPlan],
     operator: Operator,
     workers: Workers,
-    kept_slope: int = STRONG_SLOPE,
+    kept_gradient: int = STRONG_GRADIENT,
     window: Window | None = None,
 ) -> SpreadEdges:
     """Compute the planned layers, which come sorted by octave, for a window or the whole image."""
@@ -68,7 +68,9 @@ def spread_edges(
         width = part.extent[2]
         pitch = padded_stride(width + 2 * LINE)
         space = scratch((SHEETS + 1) * _RING * pitch), pitch, scratch_for(width)
-        _fill(pyramid.pixels, octave, number, kept_slope, cells, part.layers, top, bottom, *space)
+        _fill(
+            pyramid.pixels, octave, number, kept_gradient, cells, part.layers, top, bottom, *space
+        )
 
     for part in parts:
         workers.over_rows(partial(fill, part), part.extent[3], part.extent[2], BLOCK_HEIGHT)
@@ -80,19 +82,19 @@ def _fill(
     pixels: np.ndarray,
     octaves: np.ndarray,
     operator: int,
-    kept_slope: int,
+    kept_gradient: int,
     cells: np.ndarray,
     layers: np.ndarray,
     top: int,
     bottom: int,
     ring: np.ndarray,
     pitch: int,
-    gradients: np.ndarray,
+    rows: np.ndarray,
 ) -> None:
     """Take some rows of an octave from pixels to spread edges, a block's height at a time."""
     octave, sheet = octaves[0], _RING * pitch
-    # After the sheets come a block's edges and slopes.
-    edges, slopes = ring[SHEETS * sheet :], ring[SHEETS * sheet + BLOCK_HEIGHT * pitch :]
+    # After the sheets come a block's edges and gradients.
+    edges, gradients = ring[SHEETS * sheet :], ring[SHEETS * sheet + BLOCK_HEIGHT * pitch :]
     _clear(ring, 0, len(ring))
     for start in range(max(0, top - BLOCK_HEIGHT), bottom + _LAG, BLOCK_HEIGHT):
         end, origin = min(start + BLOCK_HEIGHT, octave.height), -start * pitch
@@ -101,14 +103,14 @@ def _fill(
                 pixels,
                 octave,
                 operator,
-                kept_slope,
+                kept_gradient,
                 edges,
-                slopes,
+                gradients,
                 origin,
                 pitch,
                 start,
                 end,
-                gradients,
+                rows,
             )
         for y in range(start, start + BLOCK_HEIGHT):
             row = y % _RING * pitch + LINE

@@ -6,10 +6,8 @@ keeps them whole. A whole image keeps the thinned edges, summed over cells.
 
 import numpy as np
 
-from shapesieve.compiler import inline, kernel
-from shapesieve.edges.operators import gradient_edges, scratch_for
-from shapesieve.edges.pyramid import Pyramid
-from shapesieve.simd import (
+from shapesieve.core.compiler import inline, kernel
+from shapesieve.core.vectors import (
     Lanes,
     convert,
     fabs,
@@ -23,6 +21,8 @@ from shapesieve.simd import (
     total,
     where,
 )
+from shapesieve.edges.operators import gradient_edges, scratch_for
+from shapesieve.edges.pyramid import Pyramid
 
 TYPES = 8
 CELL = 4
@@ -31,7 +31,7 @@ CELL = 4
 LANES = 16
 """The width of a line's map is a multiple of this."""
 
-_FLAT_SLOPE = 0.25  # grey levels per pixel; keeps a blank line from being stretched to noise
+_FLAT_GRADIENT = 0.25  # grey levels per pixel; keeps a blank line from being stretched to noise
 
 
 @inline
@@ -68,7 +68,7 @@ def line_strengths(
         for other in range(max(0, x - reach), min(width, x + reach + 1)):
             near += local[other]
         near /= min(width, x + reach + 1) - max(0, x - reach)
-        local[width + x] = 1 / (0.7 * near + 0.3 * overall + _FLAT_SLOPE)
+        local[width + x] = 1 / (0.7 * near + 0.3 * overall + _FLAT_GRADIENT)
     for y in range(height):
         for x in range(0, width, LANES):
             gx, gy = _gradient(grey, (y + 1) * stride + x + 1, stride)
@@ -95,22 +95,24 @@ def cell_strengths(pyramid: Pyramid, index: int, top: int, bottom: int) -> np.nd
     _, _, width, height, _ = pyramid.octaves.item(index)
     stride, bottom = -(-width // 64) * 64, min(bottom, height)
     rows = -(-(bottom - top) // (2 * CELL)) * 2
-    edges, slopes = np.zeros((2, rows * CELL * stride), np.uint8)
+    edges, gradients = np.zeros((2, rows * CELL * stride), np.uint8)
     planes = np.zeros((TYPES, rows + 2, stride // CELL + 2), np.float32)
-    maps = edges, slopes, -top * stride, stride
+    maps = edges, gradients, -top * stride, stride
     gradient_edges(pyramid.pixels, pyramid.octaves[index], *maps, top, bottom, scratch_for(width))
-    _sum_cells(edges, slopes, stride, planes.ravel())
+    _sum_cells(edges, gradients, stride, planes.ravel())
     return planes
 
 
 @kernel
-def _sum_cells(edges: np.ndarray, slopes: np.ndarray, stride: int, planes: np.ndarray) -> None:
+def _sum_cells(edges: np.ndarray, gradients: np.ndarray, stride: int, planes: np.ndarray) -> None:
     for y in range(0, len(edges) // stride, CELL):
         for x in range(0, stride, 64):
             for kind in range(TYPES):
                 sums = splat(0, np.uint32, 16)
                 for at in range(y * stride + x, (y + CELL) * stride, stride):
-                    shown = where(load(edges, at, 64) & (1 << kind) != 0, load(slopes, at, 64), 0)
+                    shown = where(
+                        load(edges, at, 64) & (1 << kind) != 0, load(gradients, at, 64), 0
+                    )
                     fours = reinterpret(shown, np.uint32)
                     sums += (fours & 0xFF00FF) + (fours >> 8 & 0xFF00FF)
                 strength = sqrt(convert((sums & 0xFFFF) + (sums >> 16), np.float32)) * 0.1

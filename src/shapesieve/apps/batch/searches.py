@@ -1,0 +1,125 @@
+"""What a batch does with each picture: find shapes, or read strings."""
+
+import abc
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shapesieve.core.errors import OptionError
+from shapesieve.io.images import Picture, flattened
+from shapesieve.match.finding import Query
+from shapesieve.match.model import Model
+from shapesieve.match.region import prepare_region
+
+_BLANK = Picture(np.zeros((8, 8), np.uint8), None)
+
+
+class Look(NamedTuple):
+    results: Any
+    """Matches or readings."""
+    fields: dict[str, Any]
+    """For the record, beside the results."""
+    remark: str = ""
+    """Those fields in words."""
+    log: Sequence[str] = ()
+    shown: Any = None
+    """What to draw in place of the results."""
+
+
+class Search(abc.ABC):
+    key: str
+    """Of the results in a record."""
+    colour = False
+
+    def __init__(self, tool: Any, options: dict[str, Any]) -> None:
+        self.tool, self.options = tool, {k: v for k, v in options.items() if v is not None}
+        if "region" in self.options:
+            self.options["region"] = prepare_region(self.options["region"])
+
+    @property
+    def classes(self) -> list[str]:
+        return ["text"]
+
+    @abc.abstractmethod
+    def look(self, picture: Picture, threads: int | None) -> Look: ...
+
+    def settings(self) -> dict[str, Any]:
+        """All that decides the results, as plain values."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.tool.save(path := Path(folder, "tool"))
+            with np.load(path) as arrays:
+                digest = _digest(*(arrays[name] for name in sorted(arrays)))
+        options = json.dumps(self.options, default=_plain)
+        return {"model" if self.key == "matches" else "reader": digest, **json.loads(options)}
+
+
+def search_with(tool: Any, options: dict[str, Any]) -> Search:
+    if isinstance(tool, Model):
+        return FindShapes(tool, options)
+    if isinstance(tool, str | os.PathLike) or not hasattr(tool, "verify"):
+        raise OptionError(f"a batch takes a Model or a Reader, not {type(tool).__name__}")
+    return ReadStrings(tool, options)
+
+
+class FindShapes(Search):
+    key = "matches"
+
+    def __init__(self, model: Model, options: dict[str, Any]) -> None:
+        usual: Any = vars(Query()) | {"explain": False}  # naming a default changes nothing
+        super().__init__(
+            model, {k: v for k, v in options.items() if not np.array_equal(v, usual.get(k))}
+        )
+        self.colour = "max_colour_difference" in self.options
+        self._levels = self.options.pop("levels", False)
+        self._find = {k: v for k, v in self.options.items() if k not in ("explain", "at")}
+        self.tool.find(_BLANK, **self._find | {"region": None})  # a bad option fails now
+
+    @property
+    def classes(self) -> list[str]:
+        return self.tool.labels
+
+    def look(self, picture: Picture, threads: int | None) -> Look:
+        matches, at = self.tool.find(picture, **self._find, threads=threads), self.options.get("at")
+        log = [
+            f"{level.name}: {level.tests:,} tests, {level.survivors:,} survivors"
+            for level in (matches.levels if self._levels else [])
+        ]
+        if at is None and not self.options.get("explain"):
+            return Look(matches, {}, log=log)
+        miss = self.tool.explain(picture, at=at, **self._find, threads=threads)
+        return Look(matches, {"explanation": miss.to_dict()}, f"Explanation: {miss}", log)
+
+
+class ReadStrings(Search):
+    key = "readings"
+
+    def __init__(self, reader: Any, options: dict[str, Any]) -> None:
+        super().__init__(reader, options)
+        self._read = {k: v for k, v in self.options.items() if k != "expect"}
+        self._look(_BLANK.grey, self._read | {"region": None})  # a bad option fails now
+
+    def look(self, picture: Picture, threads: int | None) -> Look:
+        return self._look(flattened(picture), self._read | {"threads": threads})
+
+    def _look(self, grey: np.ndarray, options: dict[str, Any]) -> Look:
+        if "expect" not in self.options:
+            return Look(self.tool.read(grey, **options), {})
+        readings, verdict = self.tool.read_and_verify(grey, self.options["expect"], **options)
+        return Look(readings, {"verdict": verdict.to_dict()}, f"Verdict: {verdict}", shown=verdict)
+
+
+def _plain(value: Any) -> Any:
+    return _digest(value) if np.ndim(value) > 1 else np.asarray(value).tolist()
+
+
+def _digest(*arrays: np.ndarray) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,51 @@
+"""The `shapesieve` command: arguments, messages and output, with no vision logic."""
+
+import atexit
+import gc
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import shapesieve as ss
+from shapesieve.apps.cli.analyze import analyze
+from shapesieve.apps.cli.build import build
+from shapesieve.apps.cli.evaluate import evaluate
+from shapesieve.apps.cli.find import find
+from shapesieve.apps.cli.learn import learn
+from shapesieve.apps.cli.messages import tell
+from shapesieve.apps.cli.read import read
+from shapesieve.apps.cli.studio import studio
+
+FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+app = App(
+    name="shapesieve",
+    help="Find known shapes in images, and read strings made of them.",
+    version=lambda: ss.__version__,
+    help_format="plaintext",  # importing a Markdown parser would add a quarter to --help
+    default_parameter=Parameter(negative=False),
+)
+for command in find, read, build, learn, evaluate, analyze, studio:
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+    warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is not ours
+    atexit.register(gc.freeze)  # collecting Numba's objects at exit would take 0.15 s
+    try:
+        command, bound, _ = app.parse_args(arguments, exit_on_error=False)
+        return command(*bound.args, **bound.kwargs) or 0
+    except CycloptsError:  # it has printed the cause
+        return WRONG_USAGE
+    except ss.ShapesieveError as error:
+        tell(f"error: {error}")
+        return WRONG_USAGE if isinstance(error, ss.OptionError) else FAILED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would fail too
+        return FAILED

@@ -1,0 +1,175 @@
+"""What `find` and `read` share: their inputs, outputs and display."""
+
+import contextlib
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+import shapesieve as ss
+from shapesieve.apps.cli.messages import printable, progress_bar, table, tell
+
+Flag = Annotated[bool, Parameter(show_default=False)]
+Box = Annotated[tuple[int, int, int, int] | None, Parameter(metavar="X Y W H")]
+Images = Annotated[list[str] | None, Parameter(metavar="IMAGE...")]
+
+
+@Parameter(name="*", group="Batches and outputs")
+@dataclass(frozen=True)
+class BatchOptions:
+    """
+    Parameters
+    ----------
+    json
+        Print one line of JSON for each image, page or frame.
+    output
+        A JSON Lines file to write.
+    csv
+        A table to write, with a row for each result.
+    coco
+        A COCO file to write.
+    yolo
+        A folder for a YOLO data set of oriented boxes.
+    crops
+        A folder for each result, cut out and set upright.
+    draw
+        A picture to draw the results on, or a folder for several images.
+    resume
+        Finish a run that was stopped, and try its failures again.
+    overwrite
+        Replace existing outputs.
+    files_from
+        A file that lists more inputs, one a line; - is standard input.
+    dpi
+        The resolution at which a PDF's pages are searched.
+    threads
+        How many cores to use. The default is all.
+    cluster
+        The address of a Dask scheduler to run on.
+    send_files
+        Send the files' contents to the cluster, for workers that cannot open them.
+    """
+
+    json: Flag = False
+    output: Annotated[Path | None, Parameter(alias="-o")] = None
+    csv: Path | None = None
+    coco: Path | None = None
+    yolo: Path | None = None
+    crops: Path | None = None
+    draw: Path | None = None
+    resume: Flag = False
+    overwrite: Flag = False
+    files_from: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
+    dpi: float = 200
+    threads: int | None = None
+    cluster: Annotated[str | None, Parameter(metavar="ADDRESS")] = None
+    send_files: Flag = False
+
+
+NO_BATCH_OPTIONS = BatchOptions()
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a command's results look in a terminal."""
+
+    singular: str
+    plural: str
+    """Also their key in a record."""
+    columns: dict[str, str]
+    """Each field's format. The first is text."""
+
+    def count(self, number: int) -> str:
+        return f"{number or 'no'} {self.singular if number == 1 else self.plural}"
+
+    def text(self, record: dict[str, Any], remark: str) -> str:
+        items, title = record[self.plural], printable(record["image"])
+        title += "".join(f", {key} {record[key]}" for key in ("page", "frame") if key in record)
+        title += f" at {record['time']:.3f} s" if "time" in record else ""
+        lines = [
+            f"{title}: {self.count(len(items))}{' before the timeout' * ('partial' in record)}"
+        ]
+        if items:
+            rows = [[format(item[k], f) for k, f in self.columns.items()] for item in items]
+            lines.append(table([list(self.columns), *rows], left=[0]))
+        return "\n".join(lines + [f"  {printable(line)}" for line in remark.splitlines()])
+
+
+def named_inputs(images: Sequence[str] | None, batch: BatchOptions) -> list[str]:
+    if batch.files_from is None:
+        if not images:
+            raise ss.OptionError("name an image, folder, PDF or video, or - for standard input")
+        return list(images)
+    try:
+        piped = str(batch.files_from) == "-"
+        data = sys.stdin.buffer.read() if piped else batch.files_from.read_bytes()
+        return [*(images or []), *filter(None, data.decode("utf-8-sig").splitlines())]
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "it is not UTF-8 text")
+        raise ss.OptionError(f"{batch.files_from}: {cause}") from error
+
+
+def run_batch(
+    tool: Any,
+    inputs: list[str],
+    options: dict[str, Any],
+    batch: BatchOptions,
+    display: Display,
+    protect: Sequence[Path],
+) -> int:
+    """Returns the exit status."""
+    files = batch.output or batch.csv or batch.coco
+    work = ss.Batch(
+        tool,
+        inputs,
+        dpi=batch.dpi,
+        threads=batch.threads,
+        client=batch.cluster,
+        send_files=batch.send_files,
+        **options,
+    )
+    exports = {name: getattr(batch, name) for name in ("csv", "coco", "yolo", "crops", "draw")}
+    resumable = bool(files or batch.yolo or batch.crops)
+    with _advice(resumable), progress_bar() as advance:
+
+        def show(outcome: Any, done: int, total: int) -> None:
+            record = outcome.record
+            if "error" in record:
+                tell(f"error: {record['error']}")
+            if batch.json:
+                print(json.dumps(record), flush=True)
+            elif not files and "error" not in record:
+                print(display.text(record, outcome.remark), flush=True)
+            for line in outcome.log:
+                tell(line)
+            advance("", done, total)
+
+        summary = work.save(
+            batch.output,
+            **exports,
+            resume=batch.resume,
+            overwrite=batch.overwrite,
+            progress=show,
+            protect=[*protect, *filter(None, [batch.files_from])],
+        )
+    if resumable:
+        earlier = f" ({summary.resumed} from before)" if summary.resumed else ""
+        records = f"{summary.records} record{'s' * (summary.records != 1)}{earlier}"
+        faults = f"{summary.unverified} not verified; " * bool(summary.unverified)
+        faults += f"{summary.failed or 'none'} failed"
+        tell(f"{display.count(summary.found)} in {records}; {faults}")
+    return int(summary.failed > 0)
+
+
+@contextlib.contextmanager
+def _advice(resumable: bool) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, ss.OutputError, ss.ClusterError):
+        if resumable:
+            tell("stopped; the same command with --resume goes on from here")
+        raise

@@ -1,0 +1,1 @@
+"""Foundations: the compiler, vectors, memory, threads, geometry and errors."""

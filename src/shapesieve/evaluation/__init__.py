@@ -1,0 +1,1 @@
+"""Accuracy against labels, and the analysis of a model."""

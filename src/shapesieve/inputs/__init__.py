@@ -1,1 +1,0 @@
-"""From what a user names to single pictures: folders, globs, pages and frames."""

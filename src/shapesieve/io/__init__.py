@@ -1,0 +1,1 @@
+"""Files in and out: images, documents, videos, labels, archives and exports."""

@@ -1,0 +1,1 @@
+"""`Model`: from templates to bin tests, and from an image to matches."""

@@ -1,0 +1,1 @@
+"""Lay a shape on an image: warps, and their refinement."""

@@ -1,0 +1,169 @@
+"""The results of a search."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from shapesieve.core.geometry import ANGLE, ASPECT, SCALE, SHEAR
+from shapesieve.io.images import ImageSource, load_grey
+from shapesieve.match.engine import Engine
+from shapesieve.match.notebook import as_html
+from shapesieve.match.outlines import PlacedOutline, placed_outline
+from shapesieve.match.search.describe import LEVEL_NAMES, Level
+
+
+@dataclass(eq=False)
+class Match:
+    """One shape in an image. Pixel centres are at integers; x runs right and y down."""
+
+    label: str
+    x: float
+    y: float
+    """Where the template's centre, or the origin that was set for it, lands."""
+    angle: float
+    """Degrees counter-clockwise on screen, in (-180, 180]."""
+    scale: float
+    score: float
+    """The share of the outline that the image shows, from 0 to 1."""
+    false_alarms: float
+    """At most about this many matches as good would arise by chance in this image."""
+    clutter: float
+    """Strong edges on the shape that its template lacks, as a share of the outline's length."""
+    runner_up: str | None
+    """The other class that came closest to explaining the same edges, if any did."""
+    margin: float | None
+    """The log likelihood ratio over the runner-up. A deciding pixel of outline adds 1 to 2."""
+    matrix: np.ndarray
+    """The 2x3 map from template pixels to image pixels."""
+    corners: np.ndarray
+    """The template's top-left, top-right, bottom-right and bottom-left corners, as 4x2."""
+    aspect: float
+    """The scale along the template's x over `scale`."""
+    shear: float
+    """Degrees."""
+    mirrored: bool
+    inverted: bool
+    """Whether the shape's contrast is the reverse of the template's."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain Python values, ready for JSON."""
+        return vars(self) | {"matrix": self.matrix.tolist(), "corners": self.corners.tolist()}
+
+    def __repr__(self) -> str:
+        return (
+            f"Match({self.label!r}, x={self.x:.2f}, y={self.y:.2f}, angle={self.angle:.2f}, "
+            f"scale={self.scale:.3f}, score={self.score:.2f}, false_alarms={self.false_alarms:.1e})"
+        )
+
+
+class Matches(Sequence[Match]):
+    """Matches, best first. Index it with an integer, a slice, a mask or an array of indices.
+
+    Each field of `Match` is also a column: `matches[matches.score > 0.9].x`.
+    """
+
+    def __init__(
+        self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool
+    ) -> None:
+        self._fits, self._engine, self._tallies = fits, engine, tallies
+        # Not `cached_property`: in Python 3.11 a fork can inherit its lock, held, and then hang.
+        self._known_rows: list[Match] = []
+        self._known_columns: dict[str, np.ndarray] = {}
+        self.partial = partial
+        """Whether the search ran out of time, so that some matches may be missing."""
+
+    @property
+    def levels(self) -> list[Level]:
+        """The tests that the search ran and their survivors, from the top level down."""
+        rows = zip(LEVEL_NAMES, self._tallies.tolist(), strict=False)
+        return [Level(name, *counts) for name, counts in rows if counts[0]]
+
+    @property
+    def classes(self) -> list[str]:
+        """All labels of the model, found or not."""
+        return list(self._engine.labels)
+
+    @property
+    def boxes(self) -> np.ndarray:
+        """The upright box around each outline, as rows of (left, top, right, bottom)."""
+        return np.array([[*p.min(axis=0), *p.max(axis=0)] for p in self._points()]).reshape(-1, 4)
+
+    def _points(self) -> Iterator[np.ndarray]:
+        for fit in self._fits:
+            offsets = self._engine.prototypes[fit["shape"]].offsets
+            yield offsets @ fit["linear"].reshape(2, 2).T + fit["pose"][:2]
+
+    def _repr_html_(self) -> str:
+        return as_html(self._rows, self._points())
+
+    def outlines(self, image: ImageSource) -> list[PlacedOutline]:
+        """For each match, its outline's `points` in the image and which of them are `seen`."""
+        tables = self._engine.tables(self._engine.pyramid(load_grey(image)))
+        return [placed_outline(tables, fit) for fit in self._fits]
+
+    def __len__(self) -> int:
+        return len(self._fits)
+
+    @overload
+    def __getitem__(self, index: int) -> Match: ...
+    @overload
+    def __getitem__(self, index: slice | np.ndarray | Sequence[int]) -> "Matches": ...
+    def __getitem__(self, index: Any) -> "Match | Matches":
+        if isinstance(index, int | np.integer):
+            return self._rows[index]
+        return Matches(self._fits[index], self._engine, self._tallies, self.partial)
+
+    def __iter__(self) -> Iterator[Match]:
+        return iter(self._rows)
+
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in Match.__annotations__:
+            raise AttributeError(name)
+        return self._columns[name]
+
+    def __repr__(self) -> str:
+        return (
+            "Matches([" + "".join(f"\n    {match!r}," for match in self) + "\n" * bool(self) + "])"
+        )
+
+    @property
+    def _rows(self) -> list[Match]:
+        if len(self._known_rows) < len(self):
+            plain = (list(c) if c.ndim > 1 else c.tolist() for c in self._columns.values())
+            self._known_rows = list(map(Match, *plain))
+        return self._known_rows
+
+    @property
+    def _columns(self) -> dict[str, np.ndarray]:
+        self._known_columns = self._known_columns or self._make_columns()
+        return self._known_columns
+
+    def _make_columns(self) -> dict[str, np.ndarray]:
+        """The fields of `Match`, in its order."""
+        fits, pose = self._fits, self._fits["pose"]
+        labels, rivals = self._engine.labels, fits["runner_up"]
+        own = [self._engine.prototypes[shape] for shape in fits["shape"].tolist()]
+        landmarks = np.array([p.landmarks for p in own]).reshape(-1, 6, 2)
+        linear = fits["linear"].reshape(-1, 2, 2)
+        placed = landmarks @ linear.transpose(0, 2, 1) + pose[:, None, :2]
+        return {
+            "label": np.array([p.template.label for p in own], object),
+            "x": placed[:, 0, 0],
+            "y": placed[:, 0, 1],
+            "angle": 180 - (180 - np.degrees(pose[:, ANGLE])) % 360,
+            "scale": np.exp(pose[:, SCALE]),
+            "score": fits["score"],
+            "false_alarms": fits["false_alarms"],
+            "clutter": fits["clutter"],
+            "runner_up": np.array([labels[n] if n >= 0 else None for n in rivals.tolist()], object),
+            "margin": np.where(rivals >= 0, fits["margin"], np.array(None)),
+            "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
+            "corners": placed[:, 2:],
+            "aspect": np.exp(pose[:, ASPECT]),
+            "shear": np.arctan(pose[:, SHEAR]) * (180 / math.pi),
+            "mirrored": fits["mirrored"] != 0,
+            "inverted": fits["sign"] < 0,
+        }

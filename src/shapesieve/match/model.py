@@ -1,0 +1,223 @@
+"""`Model`: shapes prepared once, to be found in any number of images."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from shapesieve.core.errors import ModelFileError, OptionError, ShapeError
+from shapesieve.core.threads import Workers, checked_threads
+from shapesieve.edges.operators import OPERATORS, Operator
+from shapesieve.io.archives import FilePath
+from shapesieve.io.images import ImageSource, load_picture
+from shapesieve.match import defaults, model_file
+from shapesieve.match.calibration import calibrate
+from shapesieve.match.engine import Engine
+from shapesieve.match.explanation import Explanation, Inquiry
+from shapesieve.match.finding import Query, find
+from shapesieve.match.matches import Matches
+from shapesieve.match.region import RegionSource
+from shapesieve.match.search.describe import describe
+from shapesieve.match.search.poses import PoseRange, Range
+from shapesieve.match.shapes.sources import Shapes, collect, expand_images
+from shapesieve.match.shapes.template import Polarity, Template
+from shapesieve.match.verdict.rates import Calibration
+
+
+class Model:
+    """Known shapes and the poses in which they may appear. Make one with `build` or `load`.
+
+    A model never changes, so threads may share it.
+    """
+
+    def __init__(
+        self,
+        templates: Sequence[Template],
+        poses: PoseRange,
+        edges: Operator,
+        calibration: Calibration | None,
+        threads: int | None = None,
+    ) -> None:
+        self._templates, self._calibration = templates, calibration
+        self.engine = Engine.prepare(templates, poses, edges, Workers(threads))
+        """The prepared tables, for the package's own analysis. They may change in any release."""
+
+    @classmethod
+    def build(
+        cls,
+        shapes: Shapes,
+        *,
+        angle: Range | float = (-180, 180),
+        scale: Range | float = (1, 1),
+        polarity: Polarity = "same",
+        aspect: Range | float = (1, 1),
+        shear: Range | float = (0, 0),
+        mirror: bool = False,
+        edges: Operator = "gradient",
+        threads: int | None = None,
+    ) -> "Model":
+        """Prepare shapes for searching. Wider ranges cost time in proportion.
+
+        Parameters
+        ----------
+        shapes
+            A picture, a folder, a list of them, or a mapping from labels to any of those. A
+            picture is a path, bytes, an array, a PIL image or a `Shape`.
+        angle
+            Degrees counter-clockwise, from the first number to the second: `(170, -170)` is the
+            20° around a half turn.
+        scale
+            Sizes relative to the template.
+        polarity
+            `"same"` contrast as the template, `"either"` that or its inverse, or `"any"`, which
+            may flip along the outline.
+        aspect
+            The scale along the template's x over that along its y.
+        shear
+            Degrees of slant along the template's x.
+        mirror
+            Whether to look for mirror images too.
+        edges
+            `"comparison"` selects the edge operator of Amit, Geman and Fan.
+        threads
+            How many cores to use. The default is all that the process has.
+
+        Examples
+        --------
+        >>> part = np.zeros((40, 60), np.uint8)
+        >>> part[8:32, 8:20] = part[20:32, 8:52] = 200
+        >>> match = Model.build({"bracket": part}).find(np.pad(np.rot90(part), 50))[0]
+        >>> match.label, round(match.x, 1), round(match.y, 1), round(match.angle)
+        ('bracket', 69.5, 79.5, 90)
+        """
+        poses = PoseRange(angle, scale, aspect, shear, mirror, polarity)  # type: ignore[arg-type]
+        if edges not in OPERATORS:
+            raise OptionError(f"edges must be 'gradient' or 'comparison', not {edges!r}")
+        return cls(collect(shapes), poses, edges, None, threads)
+
+    @classmethod
+    def load(cls, path: FilePath, *, threads: int | None = None) -> "Model":
+        """Open a file that `save` wrote."""
+        threads = checked_threads(threads)
+        try:
+            return cls(*model_file.load(path), threads)
+        except (ShapeError, OptionError) as error:  # `build` would have refused these contents
+            raise ModelFileError(f"{path}: damaged ({error})") from error
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to one file. If that fails, an existing file is left as it was."""
+        model_file.save(
+            path, self._templates, self.engine.poses, self.engine.operator, self._calibration
+        )
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.engine.labels)
+
+    def tree(self, lines: int = 40) -> str:
+        """The hierarchy of bins as text, cut to about that many lines."""
+        engine = self.engine
+        return describe(engine.hierarchy, [p.template.label for p in engine.prototypes], lines)
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.labels)} classes, {self.engine.poses}>"
+
+    def find(
+        self,
+        image: ImageSource,
+        *,
+        min_score: float | None = None,
+        false_alarms: float = defaults.FALSE_ALARMS,
+        max_clutter: float = defaults.MAX_CLUTTER,
+        max_colour_difference: float | None = None,
+        max_matches: int | None = None,
+        region: RegionSource | None = None,
+        timeout: float | None = None,
+        threads: int | None = None,
+        exhaustive: bool = False,
+    ) -> Matches:
+        """Find the shapes in an image, best first.
+
+        Parameters
+        ----------
+        image
+            A path, bytes, a grey, RGB or RGBA array, or a PIL image.
+        min_score
+            The share of an outline that must show; 0.6 by default. Lowering it finds shapes that
+            are more hidden, and takes longer.
+        false_alarms
+            How many chance matches an image may have, on average.
+        max_clutter
+            How much edge that the template lacks may lie on a whole shape, as a share of its
+            outline. Raise it for parts with print or marks, at the risk of matching richer shapes.
+        max_colour_difference
+            Check colour and brightness too, allowing this difference from 0 to 1. At 0.1 it tells
+            an enabled button from a disabled one. It suits screens, not changing light.
+        max_matches
+            Keep only this many of the best.
+        region
+            `(x, y, w, h)` or a mask, inside which a match's `(x, y)` must lie.
+        timeout
+            Seconds after which to return what has been found, with `partial` set.
+        threads
+            How many cores to use. The default is all that the process has.
+        exhaustive
+            Test every finest bin at every position. It is the slow reference for the search.
+        """
+        query = Query(
+            min_score,
+            false_alarms,
+            max_clutter,
+            max_colour_difference,
+            max_matches,
+            region,
+            timeout,
+            threads,
+            exhaustive,
+        )
+        picture = load_picture(image, colour=max_colour_difference is not None)
+        finding = find(self.engine, self._calibration, picture, query)
+        return finding.matches(self.engine, np.flatnonzero(finding.accepted)[:max_matches])
+
+    def explain(
+        self,
+        image: ImageSource,
+        *,
+        at: tuple[float, float] | None = None,
+        label: str | None = None,
+        **options: Any,
+    ) -> Explanation:
+        """Say why the best candidate that `find` rejects with these `options` is no match.
+
+        `at` is the (x, y) where a match was expected, and `label` its class. Without `at` the
+        whole image is searched again at loose settings, which is many times slower than `find`.
+        """
+        if label is not None and label not in self.engine.labels:
+            raise OptionError(f"label {label!r} is not in the model")
+        query, picture = Query(**options), load_picture(image, colour=True)
+        height, width = picture.grey.shape
+        if at is not None and not (
+            np.shape(at) == (2,) and 0 <= at[0] < width and 0 <= at[1] < height
+        ):
+            raise OptionError(f"at must be an (x, y) inside the {width}x{height} image, not {at!r}")
+        templates = [t for t in self._templates if label in (None, t.label)]
+
+        def prepare(poses: PoseRange) -> Engine:
+            return Engine.prepare(templates, poses, self.engine.operator, Workers(query.threads))
+
+        return Inquiry(
+            self.engine, self._calibration, self.engine.poses, prepare, picture, query, at, label
+        ).explain()
+
+    def calibrated(
+        self, images: ImageSource | Sequence[ImageSource], *, threads: int | None = None
+    ) -> "Model":
+        """A copy whose `false_alarms` is accurate, not just safe, on images like these.
+
+        Give about 30 images, or their folder, that hold none of the shapes. One that does hold a
+        shape makes the copy refuse true matches. `save` keeps the calibration.
+        """
+        model = copy.copy(self)
+        model._calibration = calibrate(self.engine, expand_images(images), threads)
+        return model

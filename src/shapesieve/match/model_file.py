@@ -1,0 +1,94 @@
+"""The model file. It holds the templates and the options; loading prepares the search anew.
+
+No table that a kernel indexes comes from a file, and the search can change between releases.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from shapesieve.edges.operators import OPERATORS, Operator
+from shapesieve.io.archives import FilePath, reading_archive, write_archive
+from shapesieve.match.search.poses import PoseRange
+from shapesieve.match.shapes.sources import MAX_TEMPLATES
+from shapesieve.match.shapes.template import Template
+from shapesieve.match.verdict.rates import Calibration, Tail
+
+VERSION = 1
+
+_RGB = "red", "green", "blue"
+
+
+def save(
+    path: FilePath,
+    templates: Sequence[Template],
+    poses: PoseRange,
+    edges: Operator,
+    calibration: Calibration | None,
+) -> None:
+    entries, pixels = [], []
+    for template in templates:
+        planes = {"grey": template.grey, "alpha": template.alpha, "mask": template.mask}
+        if template.colour is not None:
+            planes.update(zip(_RGB, template.colour.transpose(2, 0, 1), strict=True))
+        layers = {name: plane for name, plane in planes.items() if plane is not None}
+        pixels += [plane.astype(np.uint8).ravel() for plane in layers.values()]
+        entries.append(
+            {
+                "label": template.label,
+                "size": template.grey.shape[::-1],
+                "origin": template.origin,
+                "polarity": template.polarity,
+                "usual_score": template.usual_score,
+                "layers": list(layers),
+            }
+        )
+    header: dict[str, Any] = {"poses": asdict(poses), "edges": edges, "templates": entries}
+    header["calibration"] = calibration and asdict(calibration)
+    write_archive(path, "model", VERSION, header, {"pixels": np.concatenate(pixels)})
+
+
+def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator, Calibration | None]:
+    with reading_archive(path, "model", VERSION) as (header, arrays):
+        pixels = arrays["pixels"].astype(np.uint8, casting="no")
+        templates = []
+        if len(header["templates"]) > MAX_TEMPLATES:
+            raise ValueError(f"it has more than {MAX_TEMPLATES:,} templates")
+        for entry in header["templates"]:
+            template, pixels = _take_template(entry, pixels, path)
+            templates.append(template)
+        if len(pixels) or not templates or header["edges"] not in OPERATORS:
+            raise ValueError("its header does not describe its contents")
+        saved = header["calibration"]
+        calibration = saved and Calibration(
+            saved["area"], [Tail(**tail) for tail in saved["tails"]]
+        )
+        return templates, PoseRange(**header["poses"]), header["edges"], calibration
+
+
+def _take_template(
+    entry: dict[str, Any], pixels: np.ndarray, path: FilePath
+) -> tuple[Template, np.ndarray]:
+    (width, height), (x, y), label = entry["size"], entry["origin"], str(entry["label"])
+    if min(width, height) < 1:  # NumPy would take -1 for "the rest"
+        raise ValueError(f"a template's size is {width}x{height}")
+    size = len(entry["layers"]) * height * width
+    planes = pixels[:size].reshape(len(entry["layers"]), height, width)
+    layers = dict(zip(entry["layers"], planes, strict=True))
+    mask = layers["mask"] != 0 if "mask" in layers else None
+    colour = np.dstack([layers[channel] for channel in _RGB]) if _RGB[0] in layers else None
+    name = f"{path}: shape {label!r}"
+    template = Template(
+        label,
+        layers["grey"],
+        layers.get("alpha"),
+        mask,
+        colour,
+        (float(x), float(y)),
+        entry["polarity"],
+        float(entry["usual_score"]),
+        name,
+    )
+    return template, pixels[size:]

@@ -1,0 +1,1 @@
+"""Decide which fits are matches (Amit §IX)."""

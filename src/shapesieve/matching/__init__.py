@@ -1,1 +1,0 @@
-"""From detections to matches: refinement, acceptance and competition (Amit §IX)."""

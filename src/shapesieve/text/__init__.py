@@ -1,0 +1,1 @@
+"""`Reader`: locate lines, recognise their characters, and decode them into strings."""

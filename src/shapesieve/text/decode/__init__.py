@@ -1,0 +1,1 @@
+"""From scored characters to a string with a confidence."""

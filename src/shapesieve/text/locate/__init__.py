@@ -1,0 +1,1 @@
+"""Find the lines of an image that are worth reading."""

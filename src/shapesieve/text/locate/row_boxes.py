@@ -1,0 +1,56 @@
+"""The rectangles that rows cover. Points and directions are x + iy."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesieve.text.recognise.rows import Row
+
+
+class Band(NamedTuple):
+    centre: complex
+    along: complex
+    length: float
+    height: float
+
+    @classmethod
+    def of(cls, row: Row) -> "Band":
+        centres, tops, rights = (
+            part[row.weights > 0.3 * row.weights.max()] for part in row.frames()
+        )
+        start, end = centres[0] - rights[0], centres[-1] + rights[-1]
+        length = max(abs(end - start), 1e-6)
+        return cls(
+            (start + end) / 2, (end - start) / length, length, 2 * float(np.abs(tops).mean())
+        )
+
+
+Placed = tuple[Row, Band]
+
+
+class Bands:
+    """Each test gives an answer for every band."""
+
+    def __init__(self, bands: Sequence[Band] = ()) -> None:
+        self._all = np.array(bands, complex).reshape(-1, 4)
+
+    def add(self, band: Band) -> None:
+        self._all = np.vstack([self._all, band])
+
+    @property
+    def heights(self) -> np.ndarray:
+        return self._all[:, 3].real
+
+    def hold(self, points: np.ndarray, reach: tuple[float, float] = (0.5, 0.5)) -> np.ndarray:
+        """A row for each point. `reach` is beyond the ends and from the middle line, in heights."""
+        centres, directions, lengths, _ = self._all.T
+        local = (points[:, None] - centres) / directions
+        beyond = np.abs(local.real) - lengths.real / 2
+        return (beyond < reach[0] * self.heights) & (np.abs(local.imag) < reach[1] * self.heights)
+
+    def adorned_by(self, band: Band) -> np.ndarray:
+        """Whether the band is smaller text on the plate, or on the frame, of each serial."""
+        return self.hold(np.array([band.centre]), (1.5, 1.7))[0] & (
+            band.height < 0.8 * self.heights
+        )

@@ -1,0 +1,1 @@
+"""Score the characters along a line."""

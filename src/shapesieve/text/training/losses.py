@@ -1,0 +1,23 @@
+"""The slopes of the losses that the two models are trained with."""
+
+import numpy as np
+
+from shapesieve.text.recognise.rows import chance
+
+
+def odds_slope(said: np.ndarray, truth: np.ndarray | float) -> np.ndarray:
+    """Of the cross-entropy of log odds."""
+    return chance(said) - truth
+
+
+def pose_slope(said: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Of Huber's loss."""
+    return np.clip(said - truth, -1, 1)
+
+
+def class_slope(scores: np.ndarray, truth: np.ndarray, smoothing: float) -> np.ndarray:
+    """Of the cross-entropy of a softmax."""
+    chances = np.exp(scores - scores.max(axis=1, keepdims=True))
+    chances /= chances.sum(axis=1, keepdims=True)
+    chances[np.arange(len(truth)), truth] -= 1 - smoothing
+    return chances - smoothing / scores.shape[1]

@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks share: seeded scenes, and ways to try the product on them."""
