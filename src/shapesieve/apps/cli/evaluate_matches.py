@@ -1,6 +1,5 @@
 """The matching half of `shapesieve evaluate`."""
 
-import functools
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,8 +27,7 @@ def evaluate_matches(
     `settings` are those of `ss.evaluate_matches`.
     """
     matcher = model_from(shapes or [], model, options, threads)
-    with progress_bar() as advance:
-        progress = functools.partial(advance, "")
+    with progress_bar() as progress:
         scores = ss.evaluate_matches(
             matcher, labels, threads=threads, progress=progress, **settings
         )
