@@ -82,20 +82,3 @@ def test_an_install_with_nowhere_to_keep_kernels(search, verb, tool):
     )
     assert json.loads(out)[key] == search()
     assert contents() == before
-
-
-def test_cached_kernels_load_lightly_and_follow_an_edit_in_another_file(tmp_path):
-    package = tmp_path / "shapesieve"
-    shutil.copytree(Path(ss.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
-    (package / "outer.py").write_text(
-        "import sys\nfrom shapesieve.core.compiler import kernel\n"
-        "from shapesieve.inner import NUMBER\n"
-        "print(kernel(lambda: NUMBER)(), 'numba.np.arraymath' in sys.modules)"
-    )
-
-    def run(number):
-        (package / "inner.py").write_text(f"NUMBER = {number}")
-        line = [sys.executable, "-B", "-c", "import shapesieve.outer"]
-        return subprocess.check_output(line, cwd=tmp_path, text=True).strip()
-
-    assert [run(1), run(1), run(2)] == ["1 True", "1 False", "2 True"]

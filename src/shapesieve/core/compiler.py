@@ -2,71 +2,28 @@
 
 Kernels never allocate: their callers own the buffers. That lets reference counting be switched
 off, which otherwise costs two atomic operations for each array in each call.
+
+What is used here of Numba's private parts only saves time, and is left out if it is missing.
 """
 
-import contextlib
 import functools
-import hashlib
-import re
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from shapesieve.core.errors import ShapesieveError
+from shapesieve.core.kernel_cache import cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 Record = Any
 """One element of a structured array, whose fields a kernel reads as attributes."""
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from shapesieve\.([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
-
-
-@functools.cache
-def _read(path: Path) -> tuple[bytes, list[Path]]:
-    """A module's digest, and the package's modules that it imports."""
-    source, imported = path.read_bytes(), []
-    for module, names in _IMPORT.findall(source):
-        place = _PACKAGE.joinpath(*module.decode().split("."))
-        members = re.findall(r"\w+", names.decode()) + ["__init__"]
-        imported += [place / name for name in members] if place.is_dir() else [place]
-    files = [place.with_suffix(".py") for place in imported]
-    return hashlib.sha256(source).digest(), [file for file in files if file.is_file()]
-
-
-@functools.cache
-def _stamp(path: Path) -> bytes:
-    """A digest of all the source that the kernels of a module can reach."""
-    reached = [path]
-    for module in reached:
-        reached += [other for other in _read(module)[1] if other not in reached]
-    digests = [_read(module)[0] for module in reached]
-    return hashlib.sha256(b"".join(digests) + repr(numba.config.BOUNDSCHECK).encode()).digest()
-
-
-class _KernelCache(FunctionCache):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # Numba looks only at a kernel's own file, so an upgrade could leave stale helpers in it.
-        self._cache_file._source_stamp = _stamp(Path(function.__code__.co_filename))
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all that it needs to compile, a third of a command's time."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # no folder is writable: compile in each process
-        compiled._cache = _KernelCache(function)
-    return compiled
+    return _refused(function) if numba.config.DISABLE_JIT else cached(_jit(), function)
 
 
 def helper(function: Function) -> Function:
@@ -80,10 +37,34 @@ def inline(function: Function) -> Function:
 
 
 def _internal(function: Function, forceinline: bool) -> Function:
-    compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=forceinline)(function)
+    compiled = _jit(no_cpython_wrapper=True, forceinline=forceinline)(function)
     # Numba would compile it again for each constant that a caller passes.
-    resolve = compiled.get_call_template
-    compiled.get_call_template = lambda args, keywords: resolve(
-        tuple(map(numba.types.unliteral, args)), keywords
-    )
+    if resolve := getattr(compiled, "get_call_template", None):
+        compiled.get_call_template = lambda args, keywords: resolve(
+            tuple(map(numba.types.unliteral, args)), keywords
+        )
     return compiled
+
+
+def _jit(**savings: bool) -> Callable[..., Any]:
+    savings |= {"_nrt": False, "no_cfunc_wrapper": True}
+    known = {name: value for name, value in savings.items() if _has_option(name)}
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", **known)
+
+
+def _has_option(name: str) -> bool:
+    try:
+        return hasattr(numba.core.cpu.CPUTargetOptions, name)
+    except AttributeError:
+        return False
+
+
+def _refused(function: Function) -> Any:
+    @functools.wraps(function)
+    def refuse(*args: Any, **keywords: Any) -> NoReturn:
+        raise ShapesieveError(
+            "shapesieve cannot run with NUMBA_DISABLE_JIT set, since its kernels use vector "
+            "instructions that exist only in compiled code; unset it"
+        )
+
+    return refuse

@@ -2,7 +2,17 @@
 
 
 class ShapesieveError(Exception):
-    """Base of every error that bad input causes. The message names the input and the cause."""
+    """Base of every error that bad input causes. The message names the input and the cause.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> try:
+    ...     ss.load_image("absent.png")
+    ... except ss.ShapesieveError as error:
+    ...     print(type(error).__name__, "absent.png" in str(error))
+    ImageError True
+    """
 
 
 class ImageError(ShapesieveError):

@@ -42,7 +42,12 @@ def mark_edges(
     bottom: int,
     rows: np.ndarray,
 ) -> None:
-    """Fill in some rows, from one at which a block starts. `operator` counts in `OPERATORS`."""
+    """Fill in some rows, from one at which a block starts. `operator` counts in `OPERATORS`.
+
+    `pixels` is the pyramid's buffer, and `octave` an `OCTAVE` record. `edges` gets a bit for each
+    edge type and `gradients` the grey levels per pixel, both a byte at `origin + y * stride + x`.
+    `rows` is working space from `scratch_for`.
+    """
     if operator == 0:
         gradient_edges(pixels, octave, edges, gradients, origin, stride, top, bottom, rows)
     else:

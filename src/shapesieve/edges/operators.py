@@ -108,7 +108,11 @@ def gradient_edges(
     bottom: int,
     rows: np.ndarray,
 ) -> None:
-    """Mark the peaks of the smoothed gradient in rows `top` to `bottom`, and note the gradients."""
+    """Mark the peaks of the smoothed gradient in rows `top` to `bottom`, and note the gradients.
+
+    `pixels` is the pyramid's buffer. `edges` gets a bit for each edge type and `gradients` the grey
+    levels per pixel, both a byte at `origin + y * stride + x`. `rows` is from `scratch_for`.
+    """
     length, width = len(rows) // 6, octave.width
     straight = int(octave.min_gradient * GRADIENT_UNIT)
     diagonal = int(octave.min_gradient * GRADIENT_UNIT * 2**0.5)

@@ -17,7 +17,7 @@ OCTAVE = np.dtype(
     [("origin", "i8"), ("stride", "i8"), ("width", "i8"), ("height", "i8"), ("min_gradient", "f8")]
 )
 
-# Slopes are in grey levels per pixel. A sharp step of c levels has a gradient of c / 2.
+# Gradients are in grey levels per pixel. A sharp step of c levels has a gradient of c / 2.
 _MIN_GRADIENT_RANGE = 0.7, 14.0
 _GRADIENT_PER_NOISE = 1.0  # two standard deviations of the gradient of white noise
 _GRADIENT_PER_RANGE = 1 / 40  # a dim image has dim edges
@@ -62,7 +62,10 @@ def octave_view(pyramid: Pyramid, index: int) -> np.ndarray:
 
 @kernel
 def _fill_rows(pixels: np.ndarray, octaves: np.ndarray, top: int, bottom: int) -> None:
-    """Carry some full-size rows down the octaves, and repeat the ends of each row."""
+    """Carry some full-size rows down the octaves, and repeat the ends of each row.
+
+    `pixels` holds the grey levels of all octaves, each where its `OCTAVE` record in `octaves` says.
+    """
     for index in range(len(octaves)):
         octave = octaves[index]
         for y in range(top >> index, min(bottom >> index, octave.height)):
@@ -78,6 +81,11 @@ def _fill_rows(pixels: np.ndarray, octaves: np.ndarray, top: int, bottom: int) -
 def _finish(
     pixels: np.ndarray, octaves: np.ndarray, min_gradient: float, counts: np.ndarray
 ) -> None:
+    """Repeat each octave's first and last rows, and set its `min_gradient` from its noise.
+
+    `pixels` holds the grey levels of all octaves, each where its `OCTAVE` record in `octaves` says.
+    `counts` is room for a histogram of 512 levels.
+    """
     noise = 255.0
     for index in range(len(octaves)):
         octave = octaves[index]

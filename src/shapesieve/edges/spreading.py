@@ -91,7 +91,12 @@ def _fill(
     pitch: int,
     rows: np.ndarray,
 ) -> None:
-    """Take some rows of an octave from pixels to spread edges, a block's height at a time."""
+    """Take some rows of an octave from pixels to spread edges, a block's height at a time.
+
+    `pixels` is the pyramid's buffer, and `octaves` one `OCTAVE` record for the part to be done.
+    `cells` gets a byte of eight planes for each pixel and sheet, where the `LAYER` records in
+    `layers` say. `ring` holds the latest rows of edges, `pitch` apart; `rows` is working space.
+    """
     octave, sheet = octaves[0], _RING * pitch
     # After the sheets come a block's edges and gradients.
     edges, gradients = ring[SHEETS * sheet :], ring[SHEETS * sheet + BLOCK_HEIGHT * pitch :]

@@ -202,8 +202,8 @@ class _FrameSearch:
         if "region" in self._options:
             self._options["region"] = prepare_region(self._options["region"])
         self.colour = "max_colour_difference" in self._options
-        blank = np.zeros((8, 8), np.uint8)
-        model.find(blank, **self._options | {"region": None})  # a bad option fails now
+        unplaced = {k: v for k, v in self._options.items() if k != "region"}
+        model.find(np.zeros((8, 8), np.uint8), **unplaced)  # a bad option fails now
 
     def over(
         self, frames: Iterable[Frame], workers: Workers
