@@ -105,6 +105,7 @@ def _labelled_files(shapes: Sequence[str]) -> list[tuple[str, Path]]:
 
 def _classes(shapes: Sequence[str], options: ModelOptions) -> dict[str, Any]:
     from shapesieve.match.shapes.cad import DRAWING_SUFFIXES
+    from shapesieve.match.shapes.fonts import FONT_SUFFIXES
 
     files = _labelled_files(shapes)
     classes: dict[str, list[Any]] = {}
@@ -113,7 +114,7 @@ def _classes(shapes: Sequence[str], options: ModelOptions) -> dict[str, Any]:
             raise ss.OptionError("--mask and --origin describe one template picture")
         return {files[0][0]: ss.Shape(files[0][1], options.mask, options.origin)}
     for label, path in files:
-        if path.suffix.lower() in (".ttf", ".otf", ".ttc"):
+        if path.suffix.lower() in FONT_SUFFIXES:
             if not options.characters or options.font_size is None:
                 raise ss.OptionError(f"{path}: a font needs --characters and --font-size")
             for character, glyph in ss.from_font(

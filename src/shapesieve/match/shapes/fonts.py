@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,20 +13,44 @@ from shapesieve.io.archives import FilePath
 from shapesieve.match.shapes.polygons import MARGIN
 from shapesieve.match.shapes.template import Shape
 
+FONT_SUFFIXES = {".otc", ".otf", ".ttc", ".ttf", ".woff", ".woff2"}
+
+_SYMBOL_CODES = range(0xF000, 0xF100)  # where a symbol font keeps the glyphs of its keys
 _FINE = 4  # drawn larger, so that hinting does not bend the outline
 
 
 def from_font(
     path: FilePath, characters: str, size: float, *, light: bool = False
 ) -> dict[str, Shape]:
-    """One class for each character of a TTF or OTF font, centred on its ink.
+    """One class for each character of a font, centred on its ink.
 
     Parameters
     ----------
+    path
+        A TTF, OTF, WOFF or WOFF2 file, or a collection, whose first font is used.
+    characters
+        Those to find. Spaces and repeats are ignored.
     size
         The font size in pixels, as Pillow and CSS mean it. Capitals are about 0.7 of it tall.
     light
         Whether the text is light on dark.
+
+    Returns
+    -------
+    dict of str to Shape
+        Each character's shape, as `Model.build` takes them.
+
+    Examples
+    --------
+    >>> import tempfile, pathlib
+    >>> from PIL import ImageFont
+    >>> import shapesieve as ss
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "font.ttf")
+    ...     _ = path.write_bytes(ImageFont.load_default(10).font_bytes)
+    ...     digits = ss.from_font(path, "123", size=32)
+    >>> ss.Model.build(digits, angle=0).labels
+    ['1', '2', '3']
     """
     if not 6 <= size <= 1000:
         raise OptionError(f"size must be 6 to 1000 pixels, not {size!r}")
@@ -39,14 +64,41 @@ def from_font(
 
 def open_font(path: FilePath, size: float) -> tuple[ImageFont.FreeTypeFont, Container[int]]:
     """A font at a size in pixels, and the code points that it has."""
-    from fontTools.ttLib import TTFont, TTLibError
+    from fontTools.ttLib import TTFont
 
     try:
         data = Path(path).read_bytes()
-        font = ImageFont.truetype(io.BytesIO(data), size)
-        return font, TTFont(io.BytesIO(data), fontNumber=0).getBestCmap() or {}
-    except (OSError, TTLibError) as error:
+        tables = TTFont(io.BytesIO(data), fontNumber=0, recalcBBoxes=False)
+        glyphs = _glyph_names(tables)
+        if tables.flavor or glyphs != tables.getBestCmap():
+            data = _as_unicode_font(tables, glyphs)
+        return ImageFont.truetype(io.BytesIO(data), size), glyphs
+    except ImportError as error:
+        raise ShapeError(f"{path}: reading WOFF2 needs Brotli: pip install brotli") from error
+    except Exception as error:  # fontTools and its decompressors share no base of errors
         raise ShapeError(f"{path}: cannot read the font ({error})") from error
+
+
+def _glyph_names(tables: Any) -> dict[int, str]:
+    """By Unicode code point, also where the font maps only symbol or Mac Roman codes."""
+    symbol, mac_roman = tables["cmap"].getcmap(3, 0), tables["cmap"].getcmap(1, 0)
+    glyphs = tables.getBestCmap() or (symbol.cmap if symbol else {})
+    if not glyphs and mac_roman:
+        codes = [code for code in mac_roman.cmap if code < 256]
+        return {ord(bytes([code]).decode("mac_roman")): mac_roman.cmap[code] for code in codes}
+    if all(code in _SYMBOL_CODES or code <= ord(" ") for code in glyphs):
+        return {code & 0xFF: name for code, name in glyphs.items()} | glyphs
+    return glyphs
+
+
+def _as_unicode_font(tables: Any, glyphs: dict[int, str]) -> bytes:
+    """A plain font file, which every build of Pillow draws."""
+    from fontTools.fontBuilder import FontBuilder
+
+    FontBuilder(font=tables).setupCharacterMap(glyphs, allowFallback=True)
+    tables.flavor = None
+    tables.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def require_glyphs(path: FilePath, known: Container[int], characters: str) -> None:

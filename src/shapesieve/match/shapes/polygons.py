@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +35,18 @@ def from_polygon(
     origin
         The point whose position a match reports, in the polygon's units. The default is the
         centre of its bounding box.
+
+    Returns
+    -------
+    Shape
+        The part's silhouette, with no polarity.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> wedge = ss.from_polygon([(0, 0), (40, 0), (0, 30)], pixels_per_unit=2)
+    >>> ss.Model.build({"wedge": wedge}, angle=0).labels
+    ['wedge']
     """
     try:
         nested = np.ndim(rings[0]) > 1  # type: ignore[index, arg-type]
@@ -52,23 +65,33 @@ def from_polygon(
     return Shape(picture, origin=None if origin is None else sheet.pixel(origin), polarity="any")
 
 
-def from_lines(
-    paths: Sequence[np.ndarray],
-    pixels_per_unit: float,
-    line_width: float,
-    filled: bool | None,
-    name: str,
-) -> list[Shape]:
-    sheet = Sheet(paths, pixels_per_unit, name)
+class Linework(NamedTuple):
+    """A drawing's paths, each of shape (n, 2)."""
 
-    def stroked(width: float) -> Image.Image:
+    lines: list[np.ndarray]
+    dashed: list[np.ndarray]
+    """Printed, but no edges of the part."""
+    fills: list[np.ndarray]
+    """Printed solid."""
+
+
+def from_lines(
+    linework: Linework, pixels_per_unit: float, line_width: float, filled: bool | None, name: str
+) -> list[Shape]:
+    lines, dashed, fills = linework
+    sheet = Sheet(lines + fills, pixels_per_unit, name)
+
+    def stroked(paths: list[np.ndarray], width: float) -> Image.Image:
         picture = Image.new("L", sheet.size, 255)
         for path in paths:
             ImageDraw.Draw(picture).line(sheet.fine_points(path), 0, round(width), joint="curve")
         return picture
 
-    symbol = stroked(line_width * sheet.fine).reduce(sheet.fine)
-    return symbol_and_part(symbol, np.asarray(stroked(2)) < 128, sheet.fine, filled, name)
+    printed = stroked(lines + dashed, line_width * sheet.fine)
+    for path in fills:
+        ImageDraw.Draw(printed).polygon(sheet.fine_points(path), 0)
+    ink = np.asarray(stroked(lines, 2)) < 128
+    return symbol_and_part(printed.reduce(sheet.fine), ink, sheet.fine, filled, name)
 
 
 def symbol_and_part(
@@ -79,12 +102,17 @@ def symbol_and_part(
     `ink` marks the lines at `fine` times the size.
     """
     shapes = [] if filled else [Shape(symbol, polarity="either")]
-    faces = None if filled is False else _faces(ink)
-    if faces is not None:
-        shapes.append(Shape(Image.fromarray(faces).reduce(fine), polarity="any"))
+    if filled is not False and (part := bounded_part(ink, fine)):
+        shapes.append(part)
     if not shapes:
         raise ShapeError(f"{name}: the lines do not close, so they bound no part")
     return shapes
+
+
+def bounded_part(ink: np.ndarray, fine: int) -> Shape | None:
+    """The part whose faces the lines bound, if they close."""
+    faces = _faces(ink)
+    return None if faces is None else Shape(Image.fromarray(faces).reduce(fine), polarity="any")
 
 
 def _faces(ink: np.ndarray) -> np.ndarray | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from shapesieve.core.errors import ShapeError
 from shapesieve.io.images import IMAGE_SUFFIXES, ImageSource
 from shapesieve.match.shapes.cad import DRAWING_SUFFIXES, from_drawing
+from shapesieve.match.shapes.fonts import FONT_SUFFIXES
 from shapesieve.match.shapes.template import Shape, Template, decode
 
 MAX_TEMPLATES = 20_000
@@ -35,6 +36,8 @@ def _expand(source: object, label: str | None, number: str = "") -> Iterator[tup
         return
     if isinstance(source, str | os.PathLike):
         for own, path in labelled_files(Path(source), label):
+            if path.suffix.lower() in FONT_SUFFIXES:
+                raise ShapeError(f"{path}: a font needs its characters and size; use from_font")
             drawn = path.suffix.lower() in DRAWING_SUFFIXES
             yield from ((own, shape) for shape in (from_drawing(path) if drawn else [Shape(path)]))
         return
