@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 import shapesieve as ss
 from shapesieve.apps.studio.folder import Folder
 from shapesieve.apps.studio.guard import MAX_UPLOAD_BYTES, Guard
-from shapesieve.apps.studio.history import Journal, StaleError
+from shapesieve.apps.studio.history import StaleError, WorkHistory
 from shapesieve.apps.studio.learner import Learner
 from shapesieve.apps.studio.matcher import Matcher
 from shapesieve.apps.studio.previews import Pictures
@@ -20,7 +20,7 @@ from shapesieve.apps.studio.readers import Readers
 from shapesieve.apps.studio.saving import NameTakenError, Saver
 from shapesieve.apps.studio.snippets import FIND, READ, snippets
 from shapesieve.apps.studio.uploads import receive_upload
-from shapesieve.apps.studio.work import Box, Correction, Matching, Point, Reading, Source, Work
+from shapesieve.apps.studio.work import Box, Correction, Matching, Point, ReadingSetup, Source, Work
 
 _IN_BODY = Body(embed=True)
 Text = Annotated[str, _IN_BODY]
@@ -32,7 +32,7 @@ def make_app(folder: Folder, token: str) -> Guard:
     pictures, saver = Pictures(folder), Saver(folder)
     for router in (
         _file_routes(folder, pictures),
-        _work_routes(Journal(folder)),
+        _work_routes(WorkHistory(folder)),
         _matching_routes(folder, Matcher(folder, pictures), saver),
         _reading_routes(folder, Readers(folder, pictures), saver),
     ):
@@ -88,24 +88,24 @@ def _file_routes(folder: Folder, pictures: Pictures) -> APIRouter:
     return router
 
 
-def _work_routes(journal: Journal) -> APIRouter:
+def _work_routes(history: WorkHistory) -> APIRouter:
     router = APIRouter()
 
     @router.get("/work")
     def snapshot() -> Response:
-        return _json(journal.snapshot())
+        return _json(history.snapshot())
 
     @router.post("/work")
     def commit(work: Work, revision: Text) -> Response:
-        return _json(journal.commit(work, revision))
+        return _json(history.commit(work, revision))
 
     @router.post("/undo")
     def undo(revision: Text) -> Response:
-        return _json(journal.undo(revision))
+        return _json(history.undo(revision))
 
     @router.post("/redo")
     def redo(revision: Text) -> Response:
-        return _json(journal.redo(revision))
+        return _json(history.redo(revision))
 
     return router
 
@@ -150,11 +150,13 @@ def _reading_routes(folder: Folder, readers: Readers, saver: Saver) -> APIRouter
     router, learner = APIRouter(), Learner(folder, readers)
 
     @router.post("/read")
-    def read(reading: Reading, image: Text) -> Response:
+    def read(reading: ReadingSetup, image: Text) -> Response:
         return _json(readers.read(reading, image))
 
     @router.post("/learn")
-    def learn(reading: Reading, corrections: list[Correction], use_left_out: Flag = False) -> None:
+    def learn(
+        reading: ReadingSetup, corrections: list[Correction], use_left_out: Flag = False
+    ) -> None:
         learner.start(reading, corrections, use_left_out)
 
     @router.get("/activity")
@@ -166,7 +168,7 @@ def _reading_routes(folder: Folder, readers: Readers, saver: Saver) -> APIRouter
         learner.end()
 
     @router.post("/save-reader")
-    def save(reading: Reading, image: Text, name: Text, replace: Flag = False) -> Response:
+    def save(reading: ReadingSetup, image: Text, name: Text, replace: Flag = False) -> Response:
         example, options = folder.path(image), reading.scan.keywords()
         saved = saver.save(readers.reader(reading), name, replace)
         return _json({"name": saved.name, **snippets(READ, saved, example, options)})

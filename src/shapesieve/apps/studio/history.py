@@ -32,7 +32,7 @@ class _Stored(Record):
     work: Work
 
 
-class Journal:
+class WorkHistory:
     """The file is read for each step, so a second tab or studio cannot overwrite the first."""
 
     def __init__(self, folder: Folder) -> None:

@@ -5,7 +5,7 @@ import logging
 import math
 import secrets
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,10 @@ from scipy.sparse import coo_array, csgraph
 import shapesieve as ss
 from shapesieve.apps.studio.folder import KEPT, Folder
 from shapesieve.apps.studio.readers import Readers
-from shapesieve.apps.studio.work import Accuracy, Correction, Doubt, Lesson, Reading
+from shapesieve.apps.studio.work import Accuracy, Correction, DoubtedLabel, Lesson, ReadingSetup
+from shapesieve.core.progress import Progress
 
 LEFT_OUT_SHARE = 0.25
-
-Progress = Callable[[str, int, int], None]
 
 
 class _StoppedError(Exception):
@@ -59,7 +58,9 @@ class Learner:
         self.job: dict[str, Any] = {}
         """Its progress, and at last its `lesson` or `error`. A job that was replaced stops."""
 
-    def start(self, reading: Reading, corrections: list[Correction], use_left_out: bool) -> None:
+    def start(
+        self, reading: ReadingSetup, corrections: list[Correction], use_left_out: bool
+    ) -> None:
         if not corrections:
             raise ss.OptionError("Correct or confirm some readings first.")
         with self._lock:
@@ -92,7 +93,11 @@ class Learner:
         self.job = {}
 
     def _learn(
-        self, reading: Reading, corrections: list[Correction], use_left_out: bool, report: Progress
+        self,
+        reading: ReadingSetup,
+        corrections: list[Correction],
+        use_left_out: bool,
+        report: Progress,
     ) -> Lesson:
         # An earlier lesson may have seen the images that are now left out, so it is no base.
         base = self._readers.reader(reading.model_copy(update={"learned": None}))
@@ -114,7 +119,7 @@ class Learner:
             reader = ss.Reader.learn(taught, base, progress=report)
         name = f"reader-{secrets.token_hex(6)}.sieve"
         # The page's pattern is applied when reading, so that it can be taken away again.
-        own_pattern = self._readers.reader(Reading(reader=reading.reader)).pattern
+        own_pattern = self._readers.reader(ReadingSetup(reader=reading.reader)).pattern
         reader.with_pattern(own_pattern).save(self._folder.kept(name))
         images = {str(path): image for image, path in paths.items()}
         return Lesson(
@@ -126,7 +131,7 @@ class Learner:
             before=before,
             after=after,
             doubts=tuple(
-                Doubt(image=images[str(label.image)], text=label.text, reason=reason)
+                DoubtedLabel(image=images[str(label.image)], text=label.text, reason=reason)
                 for label, _, reason in reader.doubts
             ),
         )

@@ -10,7 +10,7 @@ from shapesieve.apps.studio.kernels import prepare_reading
 from shapesieve.apps.studio.matcher import TIMEOUT_SECONDS
 from shapesieve.apps.studio.memo import remembered
 from shapesieve.apps.studio.previews import Pictures
-from shapesieve.apps.studio.work import ReaderChoice, Reading
+from shapesieve.apps.studio.work import ReaderChoice, ReadingSetup
 
 
 class Readers:
@@ -21,13 +21,13 @@ class Readers:
         self.progress: dict[str, Any] = {}
         """Of the reader that is being made from a font."""
 
-    def reader(self, reading: Reading) -> "ss.Reader":
+    def reader(self, reading: ReadingSetup) -> "ss.Reader":
         learned = reading.learned and ReaderChoice(kind="file", name=reading.learned)
         choice = learned or reading.reader
         file = None if choice.kind == "builtin" else self._folder.file(choice.name)
         return self._patterned(choice, file, reading.pattern)
 
-    def read(self, reading: Reading, image: str) -> dict[str, Any]:
+    def read(self, reading: ReadingSetup, image: str) -> dict[str, Any]:
         reader, pixels = self.reader(reading), self._pictures.pixels(image)
         prepare_reading()
         start = time.perf_counter()

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 
-class Job(NamedTuple):
+class Usage(NamedTuple):
     verb: str
     """Both the command and the method."""
     tool: str
@@ -17,13 +17,13 @@ class Job(NamedTuple):
     fields: tuple[str, ...]
 
 
-FIND = Job("find", "model", "match", ("label", "x", "y", "angle", "scale", "score"))
-READ = Job("read", "reader", "reading", ("text", "confidence"))
+FIND = Usage("find", "model", "match", ("label", "x", "y", "angle", "scale", "score"))
+READ = Usage("read", "reader", "reading", ("text", "confidence"))
 
 
-def snippets(job: Job, saved: Path, image: Path, options: dict[str, Any]) -> dict[str, str]:
+def snippets(usage: Usage, saved: Path, image: Path, options: dict[str, Any]) -> dict[str, str]:
     """The paths are absolute: they work from any folder, and cannot be taken for options."""
-    words = ["shapesieve", job.verb, str(image), f"--{job.tool}", str(saved)]
+    words = ["shapesieve", usage.verb, str(image), f"--{usage.tool}", str(saved)]
     for name, value in options.items():
         values = value if isinstance(value, tuple) else [value]
         words += [f"--{name.replace('_', '-')}", *map(_number, values)]
@@ -31,10 +31,10 @@ def snippets(job: Job, saved: Path, image: Path, options: dict[str, Any]) -> dic
     python = f"""\
 import shapesieve as ss
 
-{job.tool} = ss.{job.tool.title()}.load({str(saved)!r})
+{usage.tool} = ss.{usage.tool.title()}.load({str(saved)!r})
 image = {str(image)!r}
-for {job.item} in {job.tool}.{job.verb}(image{keywords}):
-    print({", ".join(f"{job.item}.{field}" for field in job.fields)})
+for {usage.item} in {usage.tool}.{usage.verb}(image{keywords}):
+    print({", ".join(f"{usage.item}.{field}" for field in usage.fields)})
 """
     quote = powershell_quote if os.name == "nt" else shlex.quote
     return {"command": " ".join(map(quote, words)), "python": python}

@@ -77,7 +77,7 @@ class Options(Record):
         return self.model_dump(exclude_defaults=True)
 
 
-class Search(Options):
+class FindOptions(Options):
     """The options of `Model.find`."""
 
     min_score: float = defaults.MIN_SCORE
@@ -91,7 +91,7 @@ class Search(Options):
 class Matching(Record):
     shapes: tuple[Source, ...] = ()
     poses: Poses = Poses()
-    search: Search = Search()
+    search: FindOptions = FindOptions()
 
 
 class ReaderChoice(Record):
@@ -100,17 +100,17 @@ class ReaderChoice(Record):
     alphabet: str = ""
 
 
-class Scan(Options):
+class ReadOptions(Options):
     """The options of `Reader.read`."""
 
     angle: Range | None = None
     region: Box | None = None
 
 
-class Reading(Record):
+class ReadingSetup(Record):
     reader: ReaderChoice = ReaderChoice()
     pattern: str = ""
-    scan: Scan = Scan()
+    scan: ReadOptions = ReadOptions()
     learned: str | None = None
     """The kept file of a reader that was learned from `reader`, and takes its place."""
 
@@ -130,7 +130,7 @@ class Accuracy(Record):
     characters: float
 
 
-class Doubt(Record):
+class DoubtedLabel(Record):
     image: str
     text: str
     reason: str
@@ -147,11 +147,11 @@ class Lesson(Record):
     """Whether a left-out image has a text that was learned from, which flatters the accuracy."""
     before: Accuracy | None
     after: Accuracy | None
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[DoubtedLabel, ...]
 
 
 class Work(Record):
     matching: Matching = Matching()
-    reading: Reading = Reading()
+    reading: ReadingSetup = ReadingSetup()
     corrections: tuple[Correction, ...] = ()
     lesson: Lesson | None = None

@@ -3,7 +3,6 @@
 import { fixed, iconButton, textInput } from "./controls.js";
 import { h } from "./dom.js";
 import { boxAround, cornersOf, overlap } from "./geometry.js";
-import { showChosenRow } from "./results.js";
 import { set, state } from "./state.js";
 import { edit } from "./work.js";
 
@@ -37,7 +36,6 @@ export function addMissedText(box) {
     (line) => line.correction === state.work.corrections.at(-1),
   );
   set({ chosen: { image, index }, tool: "move" });
-  showChosenRow();
 }
 
 /** An empty text takes the correction away. */

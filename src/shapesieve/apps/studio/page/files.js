@@ -1,10 +1,8 @@
-// The folder's files: listing them, and adding those that are chosen, dropped or pasted.
+// The folder's files: listing them, and adding to them.
 
 import { address, get, request } from "./api.js";
 import { byId } from "./dom.js";
 import { complain, tell } from "./messages.js";
-import { chooseReader } from "./reader.js";
-import { addShapeFile } from "./shapes.js";
 import { fileNamed, filesOf, set, state } from "./state.js";
 
 export async function refreshFolder() {
@@ -25,14 +23,7 @@ async function upload(file) {
   return response.json();
 }
 
-function useAsItComes(file) {
-  if (file.kind === "image") set({ image: file.name });
-  else if (state.mode === "read" && file.kind !== "drawing") {
-    chooseReader(file);
-  } else return addShapeFile(file);
-}
-
-async function addFiles(files, use = useAsItComes) {
+export async function addFiles(files, use) {
   const added = [];
   if (files.length > 3) tell(`Adding ${files.length} files…`);
   for (const file of files) await upload(file).then((stored) => added.push(stored), complain);
@@ -48,24 +39,4 @@ export function chooseFiles(use) {
   chooser.value = "";
   chooser.onchange = () => addFiles([...chooser.files], use);
   chooser.click();
-}
-
-export function startFiles() {
-  const mark = (dropping) => document.body.classList.toggle("dropping", dropping);
-  addEventListener("dragover", (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
-    event.preventDefault();
-    mark(true);
-  });
-  addEventListener("dragleave", (event) => event.relatedTarget || mark(false));
-  addEventListener("drop", (event) => {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    mark(false);
-    addFiles([...event.dataTransfer.files]);
-  });
-  addEventListener("paste", ({ clipboardData }) => {
-    if (clipboardData.files.length) addFiles([...clipboardData.files]);
-  });
-  addEventListener("focus", refreshFolder);
 }

@@ -1,9 +1,9 @@
 // The strip of images, each with what was found in it.
 
 import { address } from "./api.js";
+import { chooseAnyFiles } from "./arrivals.js";
 import { button, counted, iconButton, note } from "./controls.js";
 import { afterRender, byId, h, render } from "./dom.js";
-import { chooseFiles } from "./files.js";
 import { filesOf, resultOf, set, state, watch } from "./state.js";
 
 const MOST_FRAMES = 40;
@@ -64,7 +64,7 @@ function drawImages() {
       "div.heading",
       null,
       h("h2", null, "Images"),
-      iconButton("plus", "Add images", () => chooseFiles()),
+      iconButton("plus", "Add images", chooseAnyFiles),
     ),
     h(
       "div.strip",

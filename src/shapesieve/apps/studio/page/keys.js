@@ -1,11 +1,11 @@
 // Keyboard shortcuts.
 
 import { stepImage } from "./images.js";
-import { repaint, sketch } from "./overlay.js";
+import { repaint } from "./overlay.js";
 import { openSaving } from "./saving.js";
 import { set, state } from "./state.js";
 import { ZOOM_STEP } from "./toolbar.js";
-import { activeTool, isAvailable, TOOLS } from "./tools.js";
+import { activeTool, isAvailable, sketch, TOOLS } from "./tools.js";
 import { fit, zoomBy } from "./viewer.js";
 import { redo, undo } from "./work.js";
 

@@ -1,9 +1,10 @@
 // Start the page, and draw the parts of it that frame the rest.
 
+import { startArrivals } from "./arrivals.js";
 import { button, iconButton, switcher } from "./controls.js";
 import { byId, h, render } from "./dom.js";
 import { startExplanation } from "./explanation.js";
-import { refreshFolder, startFiles } from "./files.js";
+import { refreshFolder } from "./files.js";
 import { startImages } from "./images.js";
 import { startKeys } from "./keys.js";
 import { learningPanel, startLearning } from "./learning.js";
@@ -66,9 +67,9 @@ async function start() {
   set({ image: place.get("image"), mode: null });
   await Promise.all([loadWork(), refreshFolder()]);
   for (const startPart of [
-    ...[startLive, startViewer, startOverlay, startPointer, startToolbar, startImages, startFiles],
-    ...[startShapes, startResults, startExplanation, startStages, startLearning, startSaving],
-    startKeys,
+    ...[startLive, startViewer, startOverlay, startPointer, startToolbar, startImages],
+    ...[startArrivals, startShapes, startResults, startExplanation, startStages, startLearning],
+    ...[startSaving, startKeys],
   ]) {
     startPart();
   }

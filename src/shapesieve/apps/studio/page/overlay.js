@@ -3,9 +3,9 @@
 import { linesOf } from "./corrections.js";
 import { byId } from "./dom.js";
 import { boxAround, cornersOf, distance, overlap } from "./geometry.js";
-import { previewOf } from "./shapes.js";
-import { editedShape, state, watch } from "./state.js";
-import { activeTool, originOf, searchOptions } from "./tools.js";
+import { originOf, previewOf } from "./shapes.js";
+import { editedShape, searchOptions, state, watch } from "./state.js";
+import { activeTool, sketch } from "./tools.js";
 import { freshContext, painter, toScreen, view } from "./viewer.js";
 
 const MOST_TAGS = 150;
@@ -14,7 +14,6 @@ const colour = (name) => style.getPropertyValue(`--${name}`);
 const maskCanvas = document.createElement("canvas");
 let tagBoxes = [];
 
-export const sketch = { box: null, stroke: null, polygon: [], cursor: null };
 export const repaint = painter(draw);
 
 function trace(pen, points, closed) {

@@ -2,9 +2,9 @@
 
 import { byId } from "./dom.js";
 import { distance } from "./geometry.js";
-import { repaint, sketch } from "./overlay.js";
+import { repaint } from "./overlay.js";
 import { state } from "./state.js";
-import { activeTool } from "./tools.js";
+import { activeTool, sketch } from "./tools.js";
 import { pan, toImage, zoomBy } from "./viewer.js";
 
 const CLICK_PIXELS = 4;

@@ -11,8 +11,7 @@ import {
   select,
 } from "./controls.js";
 import { h } from "./dom.js";
-import { state } from "./state.js";
-import { searchOptions } from "./tools.js";
+import { searchOptions, state } from "./state.js";
 import { edit, tryOut } from "./work.js";
 
 const POLARITIES = [

@@ -17,9 +17,9 @@ import {
 } from "./controls.js";
 import { byId, h } from "./dom.js";
 import { chooseFiles } from "./files.js";
+import { centreOf } from "./geometry.js";
 import { tell } from "./messages.js";
 import { fileNamed, set, state, watch } from "./state.js";
-import { originOf } from "./tools.js";
 import { reveal } from "./viewer.js";
 import { edit } from "./work.js";
 
@@ -27,6 +27,7 @@ const MOST_PREVIEWS = 12;
 const shapes = () => state.work.matching.shapes;
 const keyOf = (shape) => JSON.stringify([{ ...shape, label: "" }, fileNamed(shape.file)?.stamp]);
 
+export const originOf = (shape) => shape.origin ?? centreOf(shape.box);
 export const previewOf = (shape) => state.previews.get(keyOf(shape));
 export const editShape = (change, index = state.shape) =>
   edit((work) => change(work.matching.shapes[index]));

@@ -58,6 +58,10 @@ export function watch(select, action) {
 export const filesOf = (kind) => state.folder.files.filter((file) => file.kind === kind);
 export const fileNamed = (name) => state.folder.files.find((file) => file.name === name);
 
+/** The options of `find` or of `read`, as the mode has it. */
+export const searchOptions = (work) =>
+  state.mode === "find" ? work.matching.search : work.reading.scan;
+
 /** An image's result for the present settings, if it has come. */
 export function resultOf(image) {
   const result = state.results.get(image);

@@ -1,9 +1,9 @@
 // The tools above the image, the hint below it, and the notes that lie on it.
 
+import { chooseAnyFiles } from "./arrivals.js";
 import { button, icon, iconButton } from "./controls.js";
 import { byId, h, render } from "./dom.js";
 import { explanationCard } from "./explanation.js";
-import { chooseFiles } from "./files.js";
 import { centreOf } from "./geometry.js";
 import { editedShape, set, state, watch } from "./state.js";
 import { activeTool, isAvailable, TOOLS } from "./tools.js";
@@ -71,7 +71,7 @@ const welcome = () =>
       null,
       `They are copied into the folder “${state.folder.name}”, and stay on this computer.`,
     ),
-    button("Choose images", () => chooseFiles(), { class: "primary" }),
+    button("Choose images", chooseAnyFiles, { class: "primary" }),
   );
 
 function drawNotes() {

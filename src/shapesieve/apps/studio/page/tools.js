@@ -2,17 +2,19 @@
 
 import { addMissedText } from "./corrections.js";
 import { explainAt } from "./explanation.js";
-import { boxAround, centreOf, cornersOf, distance, holds, rounded } from "./geometry.js";
-import { sketch } from "./overlay.js";
-import { chooseAt } from "./results.js";
+import { boxAround, cornersOf, distance, holds, rounded } from "./geometry.js";
+import { chooseAt, showChosenRow } from "./results.js";
 import { editShape, moveBox, teach } from "./shapes.js";
-import { editedShape, set, state } from "./state.js";
+import { editedShape, searchOptions, set, state } from "./state.js";
 import { view } from "./viewer.js";
 import { edit } from "./work.js";
 
 const GRIP_PIXELS = 10;
 const SMALLEST_SIDE = 3;
 const POLYGON_MARGIN = 4;
+
+/** What the tool in hand has drawn so far. */
+export const sketch = { box: null, stroke: null, polygon: [], cursor: null };
 
 const near = (a, b) => distance(a, b) * view.zoom < GRIP_PIXELS;
 
@@ -46,9 +48,6 @@ function closePolygon() {
   teach(state.image, boxAround(sketch.polygon, POLYGON_MARGIN), sketch.polygon);
   sketch.polygon = [];
 }
-
-export const searchOptions = (work) =>
-  state.mode === "find" ? work.matching.search : work.reading.scan;
 
 /** `where` is the mode that has the tool, or "shape" for those that edit a taught shape. */
 export const TOOLS = {
@@ -99,7 +98,11 @@ export const TOOLS = {
     name: "Add missed text",
     key: "t",
     hint: "Drag a box around a line that was not read, then type its text in the table.",
-    drag: (point) => boxFrom(point, addMissedText),
+    drag: (point) =>
+      boxFrom(point, (box) => {
+        addMissedText(box);
+        showChosenRow();
+      }),
   },
   region: {
     name: "Region",
@@ -135,8 +138,6 @@ export const TOOLS = {
     click: (point) => editShape((shape) => (shape.origin = rounded(point))),
   },
 };
-
-export const originOf = (shape) => shape.origin ?? centreOf(shape.box);
 
 export const isAvailable = ({ where }) =>
   where === "shape" ? Boolean(editedShape()) : (where ?? state.mode) === state.mode;
