@@ -24,6 +24,27 @@ def draw(image: ImageSource, results: Matches | Sequence[Reading] | Verdict) -> 
     A match has its frame, origin, label and score; outline points are green where the image shows
     them and magenta where it does not. A reading has its text and confidence, and a box for each
     character: green, or magenta if it is unsure or a verdict faults it.
+
+    Parameters
+    ----------
+    image
+        The image that was searched, in any form that `Model.find` takes. It is not changed.
+    results
+        From `Model.find`, `Reader.read` or `Reader.verify`.
+
+    Returns
+    -------
+    PIL.Image.Image
+        An RGB picture of the image's size.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> matches = ss.Model.build("examples/shapes").find("examples/scene.png")
+    >>> picture = ss.draw("examples/scene.png", matches)
+    >>> picture.mode
+    'RGB'
+    >>> picture.save("found.png")
     """
     grey = load_grey(image)
     if not isinstance(results, Matches):

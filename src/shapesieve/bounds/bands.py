@@ -40,7 +40,7 @@ def even_sequence(count: int, dimensions: int) -> np.ndarray:
     return np.column_stack(columns)
 
 
-class Band:
+class OutlineBand:
     """Places are complex numbers, x + iy."""
 
     def __init__(self, points: np.ndarray, error: float) -> None:
@@ -73,6 +73,25 @@ class Band:
 
 
 def band_area(outline: ArrayLike, error: float) -> float:
-    """The area within `error` of an (n, 2) array of points, in square pixels, to about 1%."""
+    """The area within `error` of an outline.
+
+    Parameters
+    ----------
+    outline
+        An (n, 2) array of points about 1 px apart, in any order.
+    error
+        The band's half width, in pixels.
+
+    Returns
+    -------
+    float
+        Square pixels, to about 1%.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> round(bounds.band_area([(0, 0)], error=10))
+    314
+    """
     points = as_complex(checks.point_array("outline", outline))
-    return Band(points, checks.number("error", error)).area()
+    return OutlineBand(points, checks.number("error", error)).area()

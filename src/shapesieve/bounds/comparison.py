@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from shapesieve.bounds import checks
 from shapesieve.bounds.bands import as_complex, turn, wrapped_degrees
-from shapesieve.bounds.outline import TILT, Outline
+from shapesieve.bounds.outline import TILT, PreparedOutline
 from shapesieve.bounds.overlap import DIRECTIONS, Limits
 from shapesieve.bounds.pose_search import best_overlap
 from shapesieve.core.errors import OptionError
@@ -25,13 +25,24 @@ _PAIR_EFFORT = 8
 
 
 class Similarity(NamedTuple):
-    """An overlap and its pose. `matrix` carries the model's points onto the other outline."""
+    """An overlap and its pose. `matrix` carries the model's points onto the other outline.
+
+    Attributes
+    ----------
+    value
+        The share of the model's band that lies in the other's, from 0 to 1.
+    x, y
+        Where the model's (0, 0) lands.
+    angle
+        Degrees, counter-clockwise on screen, in (-180, 180].
+    scale
+        The factor by which the model is enlarged.
+    """
 
     value: float
     x: float
     y: float
     angle: float
-    """Degrees, counter-clockwise on screen, in (-180, 180]."""
     scale: float
 
     @property
@@ -42,7 +53,13 @@ class Similarity(NamedTuple):
 
 
 class SimilarityMatrix(NamedTuple):
-    """Square arrays. Row i is outline i as the model, column j is outline j in the scene."""
+    """Square arrays. Row i is outline i as the model, column j is outline j in the scene.
+
+    Attributes
+    ----------
+    values, x, y, angle, scale
+        The fields of each pair's `Similarity`.
+    """
 
     values: np.ndarray
     x: np.ndarray
@@ -51,6 +68,18 @@ class SimilarityMatrix(NamedTuple):
     scale: np.ndarray
 
     def pair(self, model: int, scene: int) -> Similarity:
+        """Take one entry of each array.
+
+        Parameters
+        ----------
+        model, scene
+            The row and the column.
+
+        Returns
+        -------
+        Similarity
+            That pair's overlap and pose.
+        """
         return Similarity(*(float(field[model, scene]) for field in self))
 
     @property
@@ -60,16 +89,13 @@ class SimilarityMatrix(NamedTuple):
 
 
 class SearchOptions(TypedDict, total=False):
+    """`similarity` describes them."""
+
     angle: tuple[float, float]
-    """The turns allowed *between* two outlines, in degrees. By default all."""
     scale: tuple[float, float]
-    """The scales allowed between them. By default (1, 1)."""
     tolerance: float
-    """The most degrees between normals of like direction. By default 30."""
     signed: bool
-    """False counts opposite normals as alike, for edges of any polarity. By default True."""
     effort: int
-    """Raising it finds narrower peaks, in proportionally more time."""
 
 
 def similarity(
@@ -82,9 +108,34 @@ def similarity(
 ) -> Similarity:
     """How much of `model`'s band can lie on `other`'s, and at which pose.
 
-    Outlines are (n, 2) arrays of points about 1 px apart, in any order. With `normals`, one (n, 2)
-    array for each, only edges of like direction overlap. The search is not exhaustive, so the value
-    can fall a little short of the true maximum.
+    The search is not exhaustive, so the value can fall a little short of the true maximum.
+
+    Parameters
+    ----------
+    model, other
+        (n, 2) arrays of points about 1 px apart, in any order.
+    error
+        The half width of a band, in pixels, from 0.5 up.
+    normals
+        One (n, 2) array for each outline. With them, only edges of like direction overlap.
+    **options
+        `angle` and `scale` are the ranges allowed *between* the outlines: by default all turns, and
+        (1, 1). `tolerance` is the most degrees between like normals, 30 by default, and
+        `signed=False` makes opposite normals alike. Raising `effort` from 8 finds narrower peaks,
+        in proportionally more time.
+
+    Returns
+    -------
+    Similarity
+        The largest overlap found, and its pose.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> box = [(x, y) for x in range(61) for y in range(31) if x in (0, 60) or y in (0, 30)]
+    >>> best = bounds.similarity(box, [(y, x) for x, y in box], error=2)
+    >>> round(best.value, 1), round(abs(best.angle))
+    (1.0, 90)
     """
     options.setdefault("effort", _PAIR_EFFORT)
     search = _Search(error, **options)
@@ -103,8 +154,32 @@ def self_similarity(
 ) -> Similarity:
     """The similarity of an outline to itself, over poses that count as wrongly localised.
 
-    A pose is wrong if it puts some point more than `precision` pixels from its true place. With an
-    n-fold `symmetry` about the centroid all n turns are true; 0 stands for a round shape.
+    Parameters
+    ----------
+    outline
+        An (n, 2) array of points about 1 px apart, in any order.
+    error
+        The half width of a band, in pixels, from 0.5 up.
+    precision
+        A pose is wrong if it puts some point more than this many pixels from its true place.
+    normals
+        An (n, 2) array. With it, only edges of like direction overlap.
+    symmetry
+        With n-fold symmetry about the centroid all n turns are true; 0 stands for a round shape.
+    **options
+        Those of `similarity`.
+
+    Returns
+    -------
+    Similarity
+        The largest overlap found at a wrong pose, and that pose.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> box = [(x, y) for x in range(61) for y in range(31) if x in (0, 60) or y in (0, 30)]
+    >>> round(bounds.self_similarity(box, error=2, precision=8, symmetry=2).value, 1)
+    0.6
     """
     options.setdefault("effort", _PAIR_EFFORT)
     search = _Search(error, **options)
@@ -123,7 +198,21 @@ def similarity_matrix(
 ) -> SimilarityMatrix:
     """`similarity` for every ordered pair, with `self_similarity` on the diagonal.
 
-    `effort` is 2 here by default, against 8 for a single pair.
+    Parameters
+    ----------
+    outlines
+        (n, 2) arrays of points about 1 px apart, in any order.
+    error, precision
+        As in `self_similarity`.
+    normals, symmetries
+        Its `normals` and `symmetry`, for each outline.
+    **options
+        Those of `similarity`, but `effort` is 2 by default.
+
+    Returns
+    -------
+    SimilarityMatrix
+        Each pair's overlap and pose. Its `total` gives each outline's `similarity` for a `Task`.
     """
     search, count = _Search(error, **options), len(outlines)
     precision = checks.number("precision", precision)
@@ -165,7 +254,7 @@ class _Search:
 
     def prepare(
         self, outlines: dict[str, ArrayLike], normals: Sequence[ArrayLike] | None
-    ) -> list[Outline]:
+    ) -> list[PreparedOutline]:
         if normals is not None and len(normals) != len(outlines):
             raise OptionError(f"normals must hold an array for each of {len(outlines)} outlines")
         prepared = []
@@ -177,13 +266,17 @@ class _Search:
                 tolerance = self.tolerance
                 if len(directions) != len(points) or not directions.all():
                     raise OptionError(f"normals must give a direction for each point of {name}")
-            prepared.append(Outline(points, directions, tolerance, self.signed))
+            prepared.append(PreparedOutline(points, directions, tolerance, self.signed))
             if prepared[-1].radius > _MOST_ERRORS_PER_RADIUS * self.error:
                 raise OptionError(f"error {self.error:g} is too small for the size of {name}")
         return prepared
 
     def compare(
-        self, model: Outline, scene: Outline, precision: float = 0.0, symmetry: int = 1
+        self,
+        model: PreparedOutline,
+        scene: PreparedOutline,
+        precision: float = 0.0,
+        symmetry: int = 1,
     ) -> Similarity:
         period = math.tau / symmetry if checks.whole("symmetry", symmetry, 0) else 0.0
         limits = Limits(*self.angles, *self.scales, precision, period)

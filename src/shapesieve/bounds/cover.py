@@ -40,6 +40,16 @@ def cover_constant(
 
     Each pose parameter beyond the two of position brings a factor `perimeter / image_size`. The
     paper's table leaves out its numerator, which makes gamma depend on the unit of length.
+
+    Parameters
+    ----------
+    image_size, error, perimeter, transform
+        As in `Task`.
+
+    Returns
+    -------
+    float
+        Gamma, which has no unit.
     """
     checks.choice("transform", transform, TRANSFORMS)
     image_size = checks.number("image_size", image_size)

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from shapesieve.bounds.bands import Band, even_sequence, turn
+from shapesieve.bounds.bands import OutlineBand, even_sequence, turn
 from shapesieve.bounds.overlap import DIRECTION_UNITS, DIRECTIONS, Raster, Samples
 
 TILT = turn(0.5536)
@@ -16,7 +16,7 @@ _CELLS_PER_ERROR = 12
 _LARGEST_HALF_SIDE = 1024
 
 
-class Outline:
+class PreparedOutline:
     """Points as x + iy about their centroid, with the direction of each one's normal.
 
     Two directions are alike within `tolerance` radians, or if not `signed` also when opposite.
@@ -42,7 +42,7 @@ class Outline:
         """`count` even places in the band, or about `_SAMPLES` if that is fewer."""
         if count != _SAMPLES:
             return Samples(*(column[:count] for column in self.samples(error)))
-        band = Band(self.points, error)
+        band = OutlineBand(self.points, error)
         trials = even_sequence(round(_SAMPLES / band.kept_share(_SAMPLES // 4)), 3)
         owners, offsets = band.sample(trials)
         points = self.points[owners]

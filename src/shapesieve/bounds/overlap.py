@@ -186,6 +186,10 @@ def climb(
 
     Aligned edges make sharp ridges in any direction, on which moves along the axes would stall.
     So `moves` holds many directions, tried in turn.
+
+    `poses` and the unit `moves` are rows `(x, y, angle, log scale)`, and `steps` are lengths in
+    pixels. `outline` has the model's points as x + iy. `overlaps` gets each pose's final overlap,
+    or `REJECTED`; `trial` is room for one pose.
     """
     for index in range(len(poses)):
         pose, best, move = poses[index], REJECTED, 0

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from shapesieve.bounds.bands import even_sequence
-from shapesieve.bounds.outline import Outline
+from shapesieve.bounds.outline import PreparedOutline
 from shapesieve.bounds.overlap import REJECTED, Limits, climb, vote
 
 _VOTERS = 128
@@ -32,7 +32,7 @@ _MEASURE = _Stage(1 << 20, ())  # climbing fits the noise of its samples, so it 
 
 
 def best_overlap(
-    model: Outline, scene: Outline, error: float, limits: Limits, effort: int
+    model: PreparedOutline, scene: PreparedOutline, error: float, limits: Limits, effort: int
 ) -> tuple[float, np.ndarray]:
     """The highest overlap found, and its pose."""
     effort *= _SELF_EFFORT if limits.precision else 1
@@ -73,7 +73,12 @@ def _moves(turning: bool, scaling: bool) -> np.ndarray:
 
 
 def _peaks(
-    model: Outline, scene: Outline, pitch: float, radius: float, limits: Limits, count: int
+    model: PreparedOutline,
+    scene: PreparedOutline,
+    pitch: float,
+    radius: float,
+    limits: Limits,
+    count: int,
 ) -> np.ndarray:
     """The `count` poses with the most votes."""
     slices = _slices(limits, _CELLS_PER_SLICE * pitch / radius, model.radius)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapesieve.bounds import checks
-from shapesieve.bounds.bands import Band, as_complex, turn, wrapped_degrees
+from shapesieve.bounds.bands import OutlineBand, as_complex, turn, wrapped_degrees
 from shapesieve.core.compiler import kernel
 from shapesieve.core.errors import OptionError
 
@@ -17,10 +17,17 @@ _TIE_BREAK = 1e-6 + 1e-6j  # a band whose sides both run through cell centres ke
 
 
 class Hypothesis(NamedTuple):
-    """The outline turned by `angle` degrees about (0, 0), then moved by (x, y)."""
+    """The outline turned by `angle` degrees about (0, 0), then moved by (x, y).
+
+    Attributes
+    ----------
+    support
+        How many points its band holds.
+    x, y, angle
+        The pose. Angles run counter-clockwise on screen, in (-180, 180].
+    """
 
     support: int
-    """How many points its band holds."""
     x: float
     y: float
     angle: float
@@ -29,8 +36,27 @@ class Hypothesis(NamedTuple):
 class Recogniser:
     """A Hough transform over translations, or over translations and all angles.
 
-    Points move to the centres of square cells of side `step`. Neighbouring poses differ by about
-    that much, so halving it costs four times the work, or eight with angles.
+    Parameters
+    ----------
+    outline
+        An (n, 2) array of points about 1 px apart, in any order.
+    error
+        The half width of its band, in pixels.
+    transform
+        `"translation"`, or `"euclidean"` for all angles too.
+    step
+        Points move to the centres of square cells of this side, at most `error`. Neighbouring poses
+        differ by about that much, so halving it costs four times the work, or eight with angles.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> box = [(x, y) for x in range(61) for y in range(31) if x in (0, 60) or y in (0, 30)]
+    >>> placed = [(x + 100, y + 80) for x, y in box]
+    >>> scene = bounds.MixedModel([placed], image_size=256, error=2, saliency=30).draw(1000, rng=0)
+    >>> best = bounds.Recogniser(box, error=2).best(scene)
+    >>> best.x, best.y
+    (100.0, 80.0)
     """
 
     def __init__(
@@ -53,10 +79,23 @@ class Recogniser:
         self._check_size(2 * self._reach, 2 * self._reach)
         turns = max(1, math.ceil(math.tau * radius)) if transform == "euclidean" else 1
         self._angles = math.tau * np.fft.fftfreq(turns)
-        self._runs = [self._runs_of(Band(cells * turn(a), error / step)) for a in self._angles]
+        self._runs = [
+            self._runs_of(OutlineBand(cells * turn(a), error / step)) for a in self._angles
+        ]
 
     def best(self, points: ArrayLike) -> Hypothesis:
-        """The pose that holds the most of an (n, 2) array of points."""
+        """Find the pose that holds the most points.
+
+        Parameters
+        ----------
+        points
+            The scene's edge points, as an (n, 2) array.
+
+        Returns
+        -------
+        Hypothesis
+            The pose, and how many points it holds.
+        """
         peaks = (
             self._hypothesis(votes, corner, angle, int(votes.argmax()))
             for votes, corner, angle in self._tallies(points)
@@ -64,7 +103,20 @@ class Recogniser:
         return max(peaks, key=lambda peak: peak.support)
 
     def accept(self, points: ArrayLike, threshold: int) -> list[Hypothesis]:
-        """Every pose that holds at least `threshold` points, best first."""
+        """Find every pose that holds enough points.
+
+        Parameters
+        ----------
+        points
+            The scene's edge points, as an (n, 2) array.
+        threshold
+            The fewest that a pose's band must hold.
+
+        Returns
+        -------
+        list of Hypothesis
+            Best first. Neighbouring poses are not merged.
+        """
         threshold = checks.whole("threshold", threshold)
         accepted = [
             self._hypothesis(votes, corner, angle, index)
@@ -73,7 +125,7 @@ class Recogniser:
         ]
         return sorted(accepted, key=lambda hypothesis: -hypothesis.support)
 
-    def _runs_of(self, band: Band) -> np.ndarray:
+    def _runs_of(self, band: OutlineBand) -> np.ndarray:
         """Rows of (y, first x, end x): the pivot's cells from which cell (0, 0) is in the band."""
         axis = 0.5 - np.arange(-self._reach, self._reach + 1)
         places = axis + 1j * axis[:, None] + _TIE_BREAK
@@ -108,7 +160,11 @@ class Recogniser:
 
 @kernel
 def _tally(voters: np.ndarray, runs: np.ndarray, votes: np.ndarray) -> None:
-    """Mark only the ends of each run of votes, then sum along the rows."""
+    """Mark only the ends of each run of votes, then sum along the rows.
+
+    `voters` has each point's cell `(x, y)`, and `runs` the band as rows of `(y, first x, end x)`
+    from there. `votes[y, x]` gets the number of points in the band of the pose at that cell.
+    """
     for y in range(votes.shape[0]):
         for x in range(votes.shape[1]):
             votes[y, x] = 0

@@ -19,14 +19,23 @@ from shapesieve.core.errors import OptionError
 
 
 class Assessment(NamedTuple):
-    """What thresholds can do for a task. A size above the number of points cannot be reached."""
+    """What thresholds can do for a task. A size above the number of points cannot be reached.
+
+    Attributes
+    ----------
+    necessary
+        A lower threshold gives false alarms too often.
+    sufficient
+        From this threshold on, false alarms are proven rare enough.
+    largest_safe
+        A higher threshold misses the true pose too often.
+    effective_similarity
+        The most that the chance can be of one point supporting a given wrong pose.
+    """
 
     necessary: int
-    """A lower threshold gives false alarms too often."""
     sufficient: int
-    """From this threshold on, false alarms are proven rare enough."""
     largest_safe: int
-    """A higher threshold misses the true pose too often."""
     effective_similarity: float
 
     @property
@@ -43,19 +52,49 @@ class Assessment(NamedTuple):
 
 
 class Roc(NamedTuple):
-    """The chances of failure at each threshold."""
+    """The chances of failure at each threshold.
+
+    Attributes
+    ----------
+    thresholds
+        From 1 to the number of points.
+    miss
+        That the true pose holds fewer points.
+    false_alarm_lower
+        That the worst single wrong pose holds as many: the paper's curve.
+    false_alarm_upper
+        Theorem 1's bound on any wrong pose holding as many.
+    """
 
     thresholds: np.ndarray
     miss: np.ndarray
-    """That the true pose holds fewer points."""
     false_alarm_lower: np.ndarray
-    """That the worst single wrong pose holds as many: the paper's curve."""
     false_alarm_upper: np.ndarray
-    """Theorem 1's bound on any wrong pose holding as many."""
 
 
 def assess(*tasks: Task, **parameters: Any) -> Assessment:
-    """All three thresholds, and whether the task can be met. A hopeless task is not an error."""
+    """All three thresholds, and whether the task can be met. A hopeless task is not an error.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    Assessment
+        The necessary, sufficient and largest safe thresholds, with `feasible` and `verdict`.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> task = bounds.Task(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    >>> sizes = bounds.assess(task, saliency=20, similarity=0.5)
+    >>> sizes.sufficient, sizes.largest_safe, sizes.verdict
+    (907, 999, 'guaranteed')
+    """
     library = library_of(tasks, parameters)
     points, delta = library[0].points, library[0].delta
     wrong, right = effective_similarity(*library), _hit_chance(library)
@@ -69,9 +108,28 @@ def assess(*tasks: Task, **parameters: Any) -> Assessment:
 def sufficient_size(*tasks: Task, **parameters: Any) -> int:
     """The threshold at which, with chance `1 - delta`, no wrong pose at all is accepted.
 
-    Takes the keywords of `Task`. Raises `OptionError` if the image has fewer points than that.
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
 
-    >>> sufficient_size(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    Returns
+    -------
+    int
+        A number of points, proven for any method of search (Theorem 1).
+
+    Raises
+    ------
+    OptionError
+        If the image has fewer points than that.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> task = bounds.Task(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    >>> bounds.sufficient_size(task)
     174
     """
     library = library_of(tasks, parameters)
@@ -81,10 +139,29 @@ def sufficient_size(*tasks: Task, **parameters: Any) -> int:
 def necessary_size(*tasks: Task, **parameters: Any) -> int:
     """The lowest threshold that the worst single wrong pose reaches with chance below `delta`.
 
-    Takes the keywords of `Task`. Raises `OptionError` if the image has fewer points than that. It
-    is a true lower bound where some pose attains the effective similarity.
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
 
-    >>> necessary_size(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    Returns
+    -------
+    int
+        A number of points. It is a true lower bound where some pose attains the effective
+        similarity.
+
+    Raises
+    ------
+    OptionError
+        If the image has fewer points than that.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> task = bounds.Task(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    >>> bounds.necessary_size(task)
     87
     """
     library = library_of(tasks, parameters)
@@ -92,14 +169,39 @@ def necessary_size(*tasks: Task, **parameters: Any) -> int:
 
 
 def largest_safe_threshold(*tasks: Task, **parameters: Any) -> int:
-    """The highest threshold that the true pose fails with chance at most `delta`, exactly."""
+    """The highest threshold that the true pose fails with chance at most `delta`, exactly.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    int
+        A number of points, or 0 if even one is missed too often.
+    """
     return assess(*tasks, **parameters).largest_safe
 
 
 def miss_bound(*tasks: Task, constant: float = 3, **parameters: Any) -> float:
     """Chernoff's lower estimate of `largest_safe_threshold` (eq 20), or 0 if there is none.
 
-    The paper's `constant` is 3. Any from 2 up is valid, and 2 is the tightest.
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    constant
+        The paper's is 3. Any from 2 up is valid, and 2 is the tightest.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    float
+        A number of points, not rounded.
     """
     constant = checks.number("constant", constant, 2, ends="[)")
     library = library_of(tasks, parameters)
@@ -108,12 +210,38 @@ def miss_bound(*tasks: Task, constant: float = 3, **parameters: Any) -> float:
 
 
 def effective_similarity(*tasks: Task, **parameters: Any) -> float:
-    """The most that the chance can be of one point supporting a given wrong pose."""
+    """The most that the chance can be of one point supporting a given wrong pose.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    float
+        From 0 to 1; for a library, that of its worst task.
+    """
     return max(task.effective_similarity for task in library_of(tasks, parameters))
 
 
 def roc_curve(*tasks: Task, **parameters: Any) -> Roc:
-    """Misses against false alarms, for each threshold from 1 to the number of points."""
+    """Misses against false alarms, for each threshold from 1 to the number of points.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    Roc
+        Arrays of the thresholds, the chance of a miss, and both bounds on that of a false alarm.
+    """
     library = library_of(tasks, parameters)
     union = UnionBound.of(library)
     thresholds = np.arange(1, union.points + 1)

@@ -12,10 +12,18 @@ from shapesieve.bounds.task import Task, library_of
 
 
 class Bound(NamedTuple):
+    """A sufficient size.
+
+    Attributes
+    ----------
+    size
+        The sufficient number of points, before rounding up.
+    v
+        The free parameter that gives it. Every positive value gives a valid bound.
+    """
+
     size: float
-    """The sufficient number of points, before rounding up."""
     v: float
-    """The free parameter that gives it. Every positive value gives a valid bound."""
 
 
 class UnionBound(NamedTuple):
@@ -82,6 +90,20 @@ def sufficient_bound(*tasks: Task, v: float | None = None, **parameters: Any) ->
     """`sufficient_size` before rounding, at the given `v` or else the best one.
 
     The size may exceed the number of points, in which case it guarantees nothing.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    v
+        The free parameter of Chernoff's bound, above 0. By default the best one.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    Bound
+        The size, and the `v` that gives it.
     """
     library = library_of(tasks, parameters)
     return UnionBound.of(library).size(library[0].delta, v)
@@ -92,6 +114,20 @@ def clutter_free_bound(*tasks: Task, v: float | None = None, **parameters: Any) 
 
     That object's perimeter is taken to be the sought one's. `saliency`, `coverage` and `band_area`
     play no part.
+
+    Parameters
+    ----------
+    *tasks
+        A `Task`, or several that form a library.
+    v
+        The free parameter of Chernoff's bound, above 0. By default the best one.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    Bound
+        The size, and the `v` that gives it.
     """
     library = library_of(tasks, parameters)
     union = UnionBound.of(library)._replace(
@@ -109,6 +145,20 @@ def single_pose_bound(threshold: int, /, *tasks: Task, **parameters: Any) -> flo
 
     For a mean count m below the threshold k it is `(m / k) ** k * exp(k - m)`. The paper prints it
     without the factor `exp(k)`, and so too small.
+
+    Parameters
+    ----------
+    threshold
+        A number of points.
+    *tasks
+        A `Task`, or several that form a library.
+    **parameters
+        The keywords of `Task`. They describe the task, or replace those fields in all of `tasks`.
+
+    Returns
+    -------
+    float
+        The bound, which is 1 up to the mean count.
     """
     threshold = checks.whole("threshold", threshold, 0)
     union = UnionBound.of(library_of(tasks, parameters))

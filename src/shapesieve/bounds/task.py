@@ -20,29 +20,51 @@ class Task:
 
     An outline's *band* is everything within `error` of it. A pose is accepted when its band holds
     at least a threshold number of the points.
+
+    Parameters
+    ----------
+    image_size
+        The side of the square image.
+    points
+        How many edge points the image holds.
+    error
+        How far an edge point may lie from its outline.
+    perimeter
+        The longest outline that any allowed pose gives the object.
+    delta
+        The accepted chance of failure.
+    transform
+        The poses allowed: `"translation"`, `"euclidean"`, `"similarity"` or `"affine"`.
+    saliency
+        How many times denser points are in the scene's bands than elsewhere. May be infinite.
+    similarity
+        The largest share of the object's band that a wrong object or pose can overlap.
+    band_area
+        The area of the object's band. By default its upper bound, `2 * perimeter * error`.
+    coverage
+        The share of the image in the bands of the scene's objects. By default one object's.
+    objects
+        How many objects with these figures the library holds.
+
+    Examples
+    --------
+    >>> from shapesieve import bounds
+    >>> task = bounds.Task(image_size=512, points=10_000, error=2, perimeter=400, delta=0.001)
+    >>> bounds.necessary_size(task), bounds.sufficient_size(task)
+    (87, 174)
     """
 
     image_size: float
-    """The side of the square image."""
     points: int
-    """How many edge points the image holds."""
     error: float
-    """How far an edge point may lie from its outline."""
     perimeter: float
-    """The longest outline that any allowed pose gives the object."""
     delta: float = 0.01
-    """The accepted chance of failure."""
     transform: Transform = "affine"
     saliency: float = 1.0
-    """How many times denser points are in the scene's bands than elsewhere. May be infinite."""
     similarity: float = 0.0
-    """The largest share of the object's band that a wrong object or pose can overlap."""
     band_area: float | None = None
-    """The area of the object's band. By default its upper bound, `2 * perimeter * error`."""
     coverage: float | None = None
-    """The share of the image in the bands of the scene's objects. By default one object's."""
     objects: int = 1
-    """How many objects with these figures the library holds."""
 
     def __post_init__(self) -> None:
         for name in ("image_size", "error", "perimeter"):
@@ -75,6 +97,7 @@ class Task:
 
     @property
     def density(self) -> float:
+        """The density of points within bands, relative to a uniform one."""
         return boundary_density(self.saliency, self.scene_share)
 
     @property

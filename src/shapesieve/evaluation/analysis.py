@@ -32,33 +32,62 @@ _SLOW_MARGIN = 2.0
 
 @dataclass(frozen=True)
 class ClassReport:
+    """How well one class can be found and told apart.
+
+    Attributes
+    ----------
+    label
+        The class.
+    symmetry
+        How many turns leave it unchanged; 0 if it is round.
+    rival
+        The most confusable class. Its own label stands for itself at a wrong pose.
+    similarity
+        The share of outline that the two have in common, averaged both ways.
+    rival_angle
+        Degrees by which it turns to lie on the rival.
+    needed_in_clutter
+        Edge points proven enough to rule out clutter, under Lindenbaum's model.
+    needed
+        The same, to rule out every other class and wrong pose too.
+    on_offer
+        Edge points that a true instance reaches 99 times in 100, under that model.
+    found, trials
+        Measured: `found` of `trials` pasted instances got the right label.
+    search_margin
+        Measured: the coarse tests' thresholds, in standard deviations over the background.
+    verdict, advice
+        `"reliable"`, `"ambiguous pose"`, `"confusable"` or `"weak"`, and what to change.
+    task
+        What `bounds` was asked.
+    overlay
+        Its outline laid on the rival's, and the rival's.
+    """
+
     label: str
     symmetry: int
-    """How many turns leave it unchanged; 0 if it is round."""
     rival: str
-    """The most confusable class. Its own label stands for itself at a wrong pose."""
     similarity: float
-    """The share of outline that the two have in common, averaged both ways."""
     rival_angle: float
-    """Degrees by which it turns to lie on the rival."""
     needed_in_clutter: int
-    """Edge points proven enough to rule out clutter, under Lindenbaum's model."""
     needed: int
-    """The same, to rule out every other class and wrong pose too."""
     on_offer: int
-    """Edge points that a true instance reaches 99 times in 100, under that model."""
     found: int
     trials: int
-    """Measured: `found` of this many pasted instances got the right label."""
     search_margin: float | None
-    """Measured: the coarse tests' thresholds, in standard deviations over the background."""
     verdict: Verdict
     advice: str
     task: bounds.Task = field(repr=False)
     overlay: tuple[np.ndarray, np.ndarray] = field(repr=False)
-    """Its outline laid on the rival's, and the rival's."""
 
     def to_dict(self) -> dict[str, Any]:
+        """Give plain values, as `--json` prints them.
+
+        Returns
+        -------
+        dict
+            The attributes, without `task` and `overlay`.
+        """
         return {
             name: value for name, value in vars(self).items() if name not in ("task", "overlay")
         }
@@ -66,15 +95,47 @@ class ClassReport:
 
 @dataclass(frozen=True)
 class Analysis:
+    """What `analyze` found.
+
+    Attributes
+    ----------
+    classes
+        A `ClassReport` for each class.
+    conditions
+        The image size, clutter and visible share that were measured or assumed.
+    tree
+        The top of the search's hierarchy, as text.
+    """
+
     classes: list[ClassReport]
     conditions: Conditions
     tree: str
 
 
 def analyze(model: Model, images: ImageSource | Sequence[ImageSource] = ()) -> Analysis:
-    """Say how well each class can be found and told apart. Sample `images` make it specific.
+    """Say how well each class can be found and told apart.
 
     A class with several prototypes is judged by its weakest.
+
+    Parameters
+    ----------
+    model
+        It may have at most 150 templates, since every pair is compared.
+    images
+        Sample images or their folder. Without them, a usual amount of clutter is assumed.
+
+    Returns
+    -------
+    Analysis
+        For each class its symmetry, its closest rival, the evidence that it needs and has, and a
+        verdict.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> model = ss.Model.build(ss.from_polygon([(0, 0), (60, 0), (60, 60), (0, 60)]))
+    >>> ss.analyze(model).classes[0].symmetry
+    4
     """
     engine, prototypes = model.engine, model.engine.prototypes
     if len(prototypes) > MAX_PROTOTYPES:

@@ -59,7 +59,21 @@ def conditions_text(analysis: Analysis) -> str:
 
 
 def write_report(analysis: Analysis, path: FilePath) -> None:
-    """Write a page with the verdicts, the closest pairs overlaid, the ROC curves and the tree."""
+    """Write a page with the verdicts, the closest pairs overlaid, the ROC curves and the tree.
+
+    Parameters
+    ----------
+    analysis
+        The result of `analyze`.
+    path
+        The HTML file, which is replaced if it exists. It needs no other file, and no network.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> model = ss.Model.build(ss.from_polygon([(0, 0), (60, 0), (60, 60), (0, 60)]))
+    >>> ss.write_report(ss.analyze(model), "report.html")
+    """
     closest = sorted(analysis.classes, key=lambda report: -report.similarity)
     pairs = {frozenset((report.label, report.rival)): report for report in reversed(closest)}
     shown = sorted(pairs.values(), key=lambda report: -report.similarity)[:_PAIRS]
