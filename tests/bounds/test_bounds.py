@@ -170,7 +170,7 @@ def test_bad_parameters_are_named(name: str, values: list[Any]) -> None:
             bounds.sufficient_bound(**EXAMPLE | {name: value})
 
 
-def test_the_examples_in_the_manual_and_docstrings_hold() -> None:
+def test_the_examples_in_the_manual_hold() -> None:
     manual = (Path(__file__).parents[2] / "docs" / "bounds.md").read_text(encoding="utf-8")
     examples_text = "\n".join(re.findall(r"```pycon\n(.*?)```", manual, re.DOTALL))
     examples = doctest.DocTestParser().get_doctest(examples_text, {}, "bounds.md", None, 0)

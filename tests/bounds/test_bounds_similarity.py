@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from shapesieve import bounds
 from shapesieve.bounds import overlap
 from shapesieve.bounds.bands import as_complex, turn
-from shapesieve.bounds.outline import Outline
+from shapesieve.bounds.outline import PreparedOutline
 from shapesieve.core.errors import OptionError
 from testbed.papers.shapes import MODEL, SCENE_OBJECTS, letter_a, trace
 from testbed.rendering import circle, random_part, rectangle, turned
@@ -140,7 +140,7 @@ def test_single_points_compare() -> None:
 
 def test_votes_match_a_plain_count(rng: np.random.Generator) -> None:
     points, normals = map(as_complex, trace(*random_part(rng, 30)))
-    outline = Outline(points, normals, math.radians(30), signed=True)
+    outline = PreparedOutline(points, normals, math.radians(30), signed=True)
     voters, (columns, rows, starts) = outline.samples(2.0, 100), outline.targets(2.0)
     slices, side, peaks = np.array([(0.0, 0.0, 0.0), (1.0, 0.1, 0.0)]), 61, np.empty((2, 1, 3))
     targets = (rows * side + columns).astype(np.int32)
