@@ -1,5 +1,6 @@
 """The studio's page, used in headless Chromium."""
 
+import io
 import json
 import shlex
 
@@ -240,6 +241,17 @@ def test_corrections_teach_a_reader_that_the_command_can_use(page, tmp_path, rng
     (reading,) = run_offered_command(page, "reader", capsys)["readings"]
     assert reading["text"] == column(page, "Read")[-1]
     assert f"{reading['confidence']:.2f}" == column(page, "Confidence")[-1]
+
+
+def test_a_chosen_image_opens_and_a_missed_line_is_ready_for_typing(page):
+    Image.new("L", (320, 240), 200).save(file := io.BytesIO(), "PNG")
+    with page.expect_file_chooser() as chooser:
+        press(page, "Choose images")
+    chooser.value.set_files({"name": "a.png", "mimeType": "image/png", "buffer": file.getvalue()})
+    press(page, "Read text")
+    press(page, "Add missed text")
+    drag(page, (40, 40), (200, 90))
+    expect(page.get_by_label("True text")).to_be_focused()
 
 
 def test_a_narrow_window_needs_no_sideways_scrolling(taught):
