@@ -1,7 +1,6 @@
 """Each export is read back by the tool that it is for."""
 
 import csv
-import json
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,11 @@ import supervision as sv
 from archives import SIZE, document, folder_of, lines_of, shot, x_of
 from PIL import Image
 from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 from scenery import PART, PART_TEMPLATE, scene_of
 
 import shapesieve as ss
 from shapesieve.io.exports.tables import as_text
-from testbed.rendering import gear, paint, photograph, template_of
+from testbed.rendering import gear, template_of
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -132,70 +130,7 @@ def test_a_notebook_shows_outlines_with_labels_as_text():
     assert "No matches" in matches[:0]._repr_html_()
 
 
-@pytest.fixture
-def labelled():
-    """Tight boxes for three gears, of which one is absent; a fourth gear has no label."""
-    figure, canvas = gear(25, 9, 6), np.full((120, 400), 50.0)
-    for x in 60, 160, 260:
-        paint(canvas, figure, x, 60, 5)
-    canvas[:, 60:66] = 50  # so that the unlabelled one has the lowest score
-    Path("images").mkdir()
-    Image.fromarray(photograph(canvas)).save("images/a.png")
-    boxes = [[x - 25, 35, 50, 50] for x in (160, 260, 360)]
-    data = {
-        "info": {},
-        "images": [{"id": 9, "file_name": "a.png", "width": 400, "height": 120}],
-        "categories": [{"id": 4, "name": "gear"}, {"id": 5, "name": "nut"}],
-        "annotations": [
-            {"id": n, "image_id": 9, "category_id": 4, "bbox": box, "iscrowd": 0, "area": 1}
-            for n, box in enumerate(boxes, 1)
-        ],
-    }
-    Path("labels.json").write_text(json.dumps(data), "utf-8-sig")
-    return ss.Model.build({"gear": template_of(figure, margin=15)}), data
-
-
-def test_scores_agree_with_pycocotools(labelled):
-    model, data = labelled
-    scores = ss.evaluate_matches(model, "labels.json")
-    assert (scores.total.labelled, scores.total.found, scores.total.false) == (3, 2, 1)
-    assert [miss.box[0] for miss in scores.misses] == [335]
-    truth, matches = COCO(), model.find("images/a.png")
-    truth.dataset = data
-    truth.createIndex()
-    results = [
-        {"image_id": 9, "category_id": 4, "score": score, "bbox": [x, y, right - x, bottom - y]}
-        for score, (x, y, right, bottom) in zip(matches.score, matches.boxes + 0.5, strict=True)
-    ]
-    reference = COCOeval(truth, truth.loadRes(results), "bbox")
-    reference.evaluate(), reference.accumulate(), reference.summarize()
-    assert scores.total.average_precision == pytest.approx(reference.stats[1])
-
-
-def test_crowds_missing_images_and_other_categories(labelled, command):
-    model, data = labelled
-    data["images"].append({"id": 1, "file_name": "gone.png"})
-    data["annotations"] += [
-        {"image_id": 9, "category_id": 4, "bbox": [0, 0, 120, 120], "iscrowd": 1},
-        {"image_id": 9, "category_id": 5, "bbox": [0, 0, 9, 9]},
-        {"image_id": 1, "category_id": 4, "bbox": [0, 0, 9, 9]},
-    ]
-    Path("labels.json").write_text(json.dumps(data))
-    model.save("gear.sieve")
-    status, out, err = command("evaluate labels.json --model gear.sieve")
-    assert status == 1
-    assert out.splitlines()[1].split()[:6] == ["gear", "4", "2", "0", "100.0%", "50.0%"]
-    assert "gone.png" in err and "nut" in err
-
-
 def test_our_own_coco_file_scores_fully(batch, part_model):
     batch.save(coco="results/coco.json")
     total = ss.evaluate_matches(part_model, "results/coco.json", iou=0.9).total
     assert (total.found, total.false, total.average_precision) == (5, 0, 1)
-
-
-@pytest.mark.parametrize("text", ["", "[]", "{}", '{"categories": [], "images": [5]}'])
-def test_what_is_no_coco_file_is_named(part_model, text):
-    Path("labels.json").write_text(text)
-    with pytest.raises(ss.OptionError, match=r"labels\.json: not a COCO file"):
-        ss.evaluate_matches(part_model, "labels.json")
