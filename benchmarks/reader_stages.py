@@ -14,8 +14,8 @@ from benchmarks.timing import side_by_side
 from shapesieve.core.compiler import kernel
 from shapesieve.core.vectors import AVX512, load, multiply_add, store
 from shapesieve.io.images import load_grey
-from shapesieve.text import reader
 from shapesieve.text.locate import locator
+from shapesieve.text.pipeline import Pipeline
 from shapesieve.text.recognise import rows
 
 STAGES = {
@@ -27,7 +27,7 @@ STAGES = {
     "Straightening strips": (rows, "strip_edges"),
     "The characters' layers": (rows, "forward"),
     "Fitting lines": (rows, "_common_line"),
-    "Competition and results": (reader, "readings_of"),
+    "Competition and results": (Pipeline, "readings_of"),
 }
 OCTAVES = 4 / 3  # of the image's pixels
 SUMS, TURNS = 256 if AVX512 else 64, 10**6  # sums that hide the latency, and fit the registers

@@ -13,9 +13,7 @@ from shapesieve.core.threads import Workers
 from shapesieve.edges.strengths import TYPES
 from shapesieve.io.images import load_grey
 from shapesieve.text import reader_file
-from shapesieve.text.locate.candidates import candidates
 from shapesieve.text.locate.locator import reading_pyramid
-from shapesieve.text.pipeline import rows_in
 from shapesieve.text.recognise import strips
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,9 +29,11 @@ with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             Image.open(name).quantize(128).save(FIGURES / name, optimize=True)
 
 # The steps: candidate lines, and below them the best line's edges with a hue for each type.
-grey, script = load_grey(ROOT / "examples/plates/1.jpg"), reader_file.builtin("plate")
+grey, pipeline = load_grey(ROOT / "examples/plates/1.jpg"), reader_file.builtin("plate")
 pyramid, picture = reading_pyramid(grey), Image.fromarray(grey).convert("RGB")
-for line in candidates(script, pyramid, [0], Workers())[:6]:
+for line in sorted(
+    pipeline.locator.lines(pyramid, [0], Workers(), False), key=lambda c: -c.promise
+)[:6]:
     outline = (
         np.array([line.start, line.end, line.end, line.start])
         + line.up * np.array([1, 1, -1, -1]) / 2
@@ -41,7 +41,7 @@ for line in candidates(script, pyramid, [0], Workers())[:6]:
     ImageDraw.Draw(picture).polygon(
         outline.view(float).tolist(), outline=(255, 190, 0), width=1 + int(3 * line.promise)
     )
-strip = rows_in(script, grey, None, None, Workers()).rows[0][0].strip
+strip = pipeline.rows_in(grey).rows[0][0].strip
 planes = np.empty((TYPES, strips.ROWS, strip.width), np.float32)
 strips.strip_edges(pyramid.pixels, pyramid.octaves.item(0)[:4], 0, strip, planes)
 hues = 1 + np.cos(2 * np.pi * (np.arange(TYPES)[:, None] / TYPES - np.arange(3) / 3))

@@ -176,8 +176,8 @@ def test_a_ring_among_digits_is_a_zero_unless_zeros_are_slashed(zero, text, rng)
 
 
 def test_the_print_reader_knows_small_letters():
-    assert texts(ss.Reader.builtin("print").read(picture("Batch 47 made 2031"))) == [
-        "Batch 47 made 2031"
+    assert texts(ss.Reader.builtin("print").read(picture("StripBatch 47 made 2031"))) == [
+        "StripBatch 47 made 2031"
     ]
 
 

@@ -60,14 +60,14 @@ def test_backward_agrees_with_finite_differences(rng):
     weights, planes = random_weights(LAYERS, 8, rng), rng.random((8, 12, 22), np.float32)
     wiring = wire(LAYERS, planes.shape)
     maps = forward(weights, wiring, planes)
-    slope = rng.standard_normal(maps[-1].shape, np.float32)
-    for index, gradient in enumerate(backward(weights, wiring, maps, slope.copy())):
+    upstream = rng.standard_normal(maps[-1].shape, np.float32)
+    for index, gradient in enumerate(backward(weights, wiring, maps, upstream.copy())):
         nudge, losses = rng.standard_normal(gradient.shape) * 1e-7, []
         for sign in 1, -1:
             moved = [
                 matrix + sign * nudge if n == index else matrix for n, matrix in enumerate(weights)
             ]
-            losses.append(plain_forward(LAYERS, moved, planes).ravel() @ slope)
+            losses.append(plain_forward(LAYERS, moved, planes).ravel() @ upstream)
         assert (gradient * nudge).sum() == pytest.approx((losses[0] - losses[1]) / 2, rel=1e-2)
 
 

@@ -105,6 +105,11 @@ def cell_strengths(pyramid: Pyramid, index: int, top: int, bottom: int) -> np.nd
 
 @kernel
 def _sum_cells(edges: np.ndarray, gradients: np.ndarray, stride: int, planes: np.ndarray) -> None:
+    """Write the root of the summed gradient of each type in each cell.
+
+    `edges` has a bit for each type and `gradients` a byte, both in rows of `stride`. `planes` is
+    (type, row, column), flat, with a border of one cell.
+    """
     for y in range(0, len(edges) // stride, CELL):
         for x in range(0, stride, 64):
             for kind in range(TYPES):

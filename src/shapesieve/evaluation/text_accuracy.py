@@ -6,22 +6,19 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
+from shapesieve.core.progress import Progress
 from shapesieve.core.threads import Workers
 from shapesieve.io.images import load_grey, name_of
 from shapesieve.io.labels import Label, Labels, blamed_on, by_image, load_labels
 from shapesieve.text.decode.edits import edits
-from shapesieve.text.profiles.layouts import layout_of
 from shapesieve.text.reader import Reader
 from shapesieve.text.readings import Reading
-from shapesieve.text.script import Script
-
-if TYPE_CHECKING:
-    from shapesieve.text.training.fitting import Progress
+from shapesieve.text.spelling import Spelling
 
 _TILE, _CAPTION, _ACROSS, _MOST_TILES = (300, 130), 52, 4, 200
 
@@ -33,18 +30,31 @@ class Miss(NamedTuple):
 
 @dataclass(eq=False)
 class Evaluation:
-    """Spaces are ignored. For plates so are dashes and letter case, and O is 0 and I is 1."""
+    """How well a reader did on labelled images.
+
+    Spaces are ignored. For plates so are dashes and letter case, and O is 0 and I is 1.
+
+    Attributes
+    ----------
+    count, characters
+        How many labels there are, and how many characters they hold.
+    confusions
+        How often each (true, read) pair of characters occurred. "" stands for none.
+    misses
+        Each `label` that was not read right, with the closest `reading` or None.
+    seconds
+        The median time to read one image, without decoding it.
+    """
 
     count: int = 0
     characters: int = 0
     confusions: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """How often each (true, read) pair of characters occurred. "" stands for none."""
     misses: list[Miss] = field(default_factory=list)
     seconds: float = 0
-    """The median time to read one image, without decoding it."""
 
     @property
     def string_accuracy(self) -> float:
+        """The share of the labels that were read right as a whole."""
         return 1 - len(self.misses) / self.count
 
     @property
@@ -54,10 +64,16 @@ class Evaluation:
 
     @property
     def false_characters(self) -> int:
+        """How many characters were read where the label has none."""
         return sum(count for (true, _), count in self.confusions.items() if not true)
 
     def to_dict(self) -> dict[str, Any]:
-        """The results as plain Python values, ready for JSON."""
+        """The results as plain Python values, ready for JSON.
+
+        Returns
+        -------
+        dict
+        """
         names = "count", "string_accuracy", "character_accuracy", "false_characters", "seconds"
         return {name: getattr(self, name) for name in names} | {
             "confusions": [
@@ -74,7 +90,12 @@ class Evaluation:
         }
 
     def contact_sheet(self) -> Image.Image:
-        """The first 200 misses, each with its label and what was read."""
+        """The first 200 misses, each with its label and what was read.
+
+        Returns
+        -------
+        PIL.Image.Image
+        """
         misses, (width, height) = self.misses[:_MOST_TILES], (_TILE[0] + 8, _TILE[1] + _CAPTION)
         size = (
             width * max(1, min(_ACROSS, len(misses))),
@@ -114,15 +135,36 @@ def evaluate(
     *,
     use_boxes: bool = False,
     threads: int | None = None,
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
 ) -> Evaluation:
     """Read each labelled image and compare.
 
     A plate must be the first reading, or among as many first readings as its image has labels. A
     line of text may be any of its image's lines. An empty text is right if nothing is read.
-    `use_boxes` reads only inside each label's box.
+
+    Parameters
+    ----------
+    reader
+        The reader, with any pattern that it should use.
+    labels
+        A CSV with the columns `file,text` and perhaps `x,y,w,h`, or a list of `Label`.
+    use_boxes
+        Read only inside each label's box.
+    threads
+        How many cores to use. The default is all.
+    progress
+        Called with a stage's name, how many of its steps are done, and how many it has.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> evaluate(Reader.builtin("plate"), "examples/plates/labels.csv").count
+    8
     """
-    listed, script, workers = load_labels(labels), reader._script, Workers(threads)
+    listed, profile, workers = load_labels(labels), reader._pipeline.profile, Workers(threads)
     groups, done = by_image(listed, use_boxes), itertools.count(1)
     each = workers.part(len(groups)).threads
 
@@ -132,35 +174,35 @@ def evaluate(
         with blamed_on(image):
             readings = list(reader.read(grey, region=box if use_boxes else None, threads=each))
         seconds = time.perf_counter() - start
-        if layout_of(script).ranked:
+        if profile.ranked:
             readings = readings[: plates[group[0]]]
         if progress:
             progress("reading", next(done), len(groups))
-        return seconds, [(n, _closest(listed[n].text, readings, script)) for n in group]
+        return seconds, [(n, _closest(listed[n].text, readings, profile.spelling)) for n in group]
 
     plates = {n: len(group) for group in by_image(listed, and_box=False) for n in group}
     times, choices = zip(*workers.map(judged, groups), strict=True)
     result, closest = Evaluation(seconds=float(np.median(times))), dict(itertools.chain(*choices))
     for number, label in enumerate(listed):
-        _count(result, label, closest[number], script)
+        _count(result, label, closest[number], profile.spelling)
     return result
 
 
-def _closest(text: str, readings: Sequence[Reading], script: Script) -> Reading | None:
-    wanted = script.readable(text)
+def _closest(text: str, readings: Sequence[Reading], spelling: Spelling) -> Reading | None:
+    wanted = spelling.readable(text)
     return min(
         readings,
-        key=lambda reading: edits(wanted, script.readable(reading.text), script.folded)[0],
+        key=lambda reading: edits(wanted, spelling.readable(reading.text), spelling.folded)[0],
         default=None,
     )
 
 
-def _count(result: Evaluation, label: Label, reading: Reading | None, script: Script) -> None:
-    wanted, seen = script.readable(label.text), script.readable(reading.text if reading else "")
-    errors, pairs = edits(wanted, seen, script.folded)
+def _count(result: Evaluation, label: Label, reading: Reading | None, spelling: Spelling) -> None:
+    wanted, seen = spelling.readable(label.text), spelling.readable(reading.text if reading else "")
+    errors, pairs = edits(wanted, seen, spelling.folded)
     for own, other in pairs:
         true, read = "" if own is None else wanted[own], "" if other is None else seen[other]
-        if script.folded(true) != script.folded(read):
+        if spelling.folded(true) != spelling.folded(read):
             result.confusions[true, read] += 1
     if errors:
         result.misses.append(Miss(label, reading))

@@ -27,19 +27,44 @@ _HEADER_WITHIN = 30  # lines
 
 
 class Label(NamedTuple):
-    """The text of one plate or line in an image."""
+    """The text of one plate or line in an image.
+
+    Parameters
+    ----------
+    image
+        A path, or any other form of image that `Reader.read` takes.
+    text
+        Empty if the image has nothing to read.
+    box
+        The text's (x, y, w, h), if known.
+    """
 
     image: ImageSource
     text: str
-    """Empty if the image has nothing to read."""
     box: tuple[float, float, float, float] | None = None
-    """Its (x, y, w, h), if known."""
 
 
 Labels = FilePath | Sequence[Label]
 
 
 def load_labels(source: Labels) -> list[Label]:
+    """Read and check labels.
+
+    Parameters
+    ----------
+    source
+        A CSV with the columns `file,text` and perhaps `x,y,w,h`, or a list of `Label`.
+
+    Returns
+    -------
+    list of Label
+        A CSV's paths are resolved against its folder.
+
+    Examples
+    --------
+    >>> len(load_labels("examples/plates/labels.csv"))
+    8
+    """
     if not isinstance(source, str | os.PathLike):
         labels = [Label(*label) for label in source]
         if not labels or not all(isinstance(label.text, str) for label in labels):

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -11,11 +11,14 @@ from PIL import Image
 from shapesieve.edges.strengths import TYPES
 from shapesieve.io.archives import FilePath, reading_archive, write_archive
 from shapesieve.text.locate import locator
+from shapesieve.text.locate.candidates import LineLocator
 from shapesieve.text.network.convolutions import Layer, Weights, weight_shapes
 from shapesieve.text.network.products import aligned
+from shapesieve.text.pipeline import Pipeline
+from shapesieve.text.profiles.kinds import PROFILES
+from shapesieve.text.recognise.character_model import MAX_CHARACTERS, CharacterModel
 from shapesieve.text.recognise.class_tree import BIN, LEVELS
 from shapesieve.text.recognise.strips import strip_layers
-from shapesieve.text.script import MAX_CHARACTERS, Kind, Script
 from shapesieve.text.training.renderers.glyphs import HEIGHT, Glyph
 
 VERSION = 1
@@ -25,21 +28,22 @@ _MAX_WEIGHT = 50  # far above any learned weight, and too small to overflow
 _MAX_GLYPH_SIDE = 16 * HEIGHT
 
 
-def save(path: FilePath, script: Script, pattern: str | None) -> None:
-    glyphs = [face[character] for face in script.faces for character in script.alphabet]
-    arrays = _stored("characters", script.weights) | _stored("locator", script.locator)
+def save(path: FilePath, pipeline: Pipeline, pattern: str | None) -> None:
+    profile, line_locator, model = pipeline
+    glyphs = [face[character] for face in model.faces for character in model.alphabet]
+    arrays = _stored("characters", model.weights) | _stored("locator", line_locator.weights)
     arrays["glyph_metrics"] = np.array([(*g.ink.size, *g[1:]) for g in glyphs], float).reshape(
         -1, 5
     )
     arrays["glyph_pixels"] = np.frombuffer(b"".join(g.ink.tobytes() for g in glyphs), np.uint8)
-    header = {"script": script.kind, "alphabet": script.alphabet, "pattern": pattern}
-    write_archive(path, "reader", VERSION, header, arrays | {"bins": script.bins})
+    header = {"script": profile.name, "alphabet": model.alphabet, "pattern": pattern}
+    write_archive(path, "reader", VERSION, header, arrays | {"bins": model.bins})
 
 
-def load(path: FilePath) -> tuple[Script, str | None]:
+def load(path: FilePath) -> tuple[Pipeline, str | None]:
     with reading_archive(path, "reader", VERSION) as (header, arrays):
         kind, alphabet, pattern = header["script"], header["alphabet"], header["pattern"]
-        _require(kind in get_args(Kind) and isinstance(pattern, str | None), "its header")
+        _require(kind in PROFILES and isinstance(pattern, str | None), "its header")
         _require(
             isinstance(alphabet, str)
             and 0 < len(set(alphabet) - {" "}) == len(alphabet) <= MAX_CHARACTERS,
@@ -47,9 +51,9 @@ def load(path: FilePath) -> tuple[Script, str | None]:
         )
         weights = _weights("characters", arrays, strip_layers(len(alphabet)))
         bins, faces = _bins(arrays["bins"], len(alphabet)), _faces(arrays, alphabet)
-        return Script(
-            kind, alphabet, weights, bins, _weights("locator", arrays, locator.LAYERS), faces
-        ), pattern
+        model = CharacterModel(PROFILES[kind].spelling, alphabet, weights, bins, faces)
+        line_locator = LineLocator(_weights("locator", arrays, locator.LAYERS))
+        return Pipeline(PROFILES[kind], line_locator, model), pattern
 
 
 def save_trained(
@@ -60,13 +64,15 @@ def save_trained(
 
 
 @functools.cache
-def builtin(kind: Kind) -> Script:
+def builtin(kind: str) -> Pipeline:
     with reading_archive(TRAINED / "locator.npz", "weights", VERSION) as (_, arrays):
-        line_model = _weights("weights", arrays, locator.LAYERS)
+        line_locator = LineLocator(_weights("weights", arrays, locator.LAYERS))
     with reading_archive(TRAINED / f"{kind}.npz", "weights", VERSION) as (header, arrays):
         alphabet = header["alphabet"]
         weights = _weights("weights", arrays, strip_layers(len(alphabet)))
-        return Script(kind, alphabet, weights, _bins(arrays["bins"], len(alphabet)), line_model)
+        bins = _bins(arrays["bins"], len(alphabet))
+    model = CharacterModel(PROFILES[kind].spelling, alphabet, weights, bins)
+    return Pipeline(PROFILES[kind], line_locator, model)
 
 
 def _require(sound: Any, part: str) -> None:

@@ -30,19 +30,35 @@ class Alternative(NamedTuple):
 
 @dataclass(eq=False)
 class Reading:
-    """A plate or a line of text. Pixel centres are at integers; x runs right and y down."""
+    """A plate or a line of text. Pixel centres are at integers; x runs right and y down.
+
+    Attributes
+    ----------
+    text
+        The characters, with a line's spaces.
+    confidence
+        The chance that the whole text is right.
+    characters
+        Each has `text`, `score`, `corners` and `damage`. Spaces have no entry.
+    corners
+        Around the characters: top-left, top-right, bottom-right and bottom-left, as 4x2.
+    alternatives
+        The next most likely texts, each with its confidence.
+    """
 
     text: str
     confidence: float
-    """The chance that the whole text is right."""
     characters: list[Character]
     corners: np.ndarray
-    """Around the characters: top-left, top-right, bottom-right and bottom-left, as 4x2."""
     alternatives: list[Alternative]
-    """The next most likely texts."""
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain Python values, ready for JSON."""
+        """The fields as plain Python values, ready for JSON.
+
+        Returns
+        -------
+        dict
+        """
         return vars(self) | {
             "characters": [character.to_dict() for character in self.characters],
             "corners": self.corners.tolist(),
@@ -55,7 +71,15 @@ class Reading:
 
 
 class Readings(list[Reading]):
-    """Plates, best first, or lines of text in reading order."""
+    """Plates, best first, or lines of text in reading order.
+
+    Attributes
+    ----------
+    partial
+        Whether reading ran out of time, so that some lines may be missing.
+    levels
+        The tests and the survivors at each level of the class hierarchy, from the root down.
+    """
 
     def __init__(
         self,
@@ -65,7 +89,5 @@ class Readings(list[Reading]):
     ) -> None:
         super().__init__(readings)
         self.partial = partial
-        """Whether reading ran out of time, so that some lines may be missing."""
         rows = [] if tallies is None else tallies.tolist()
         self.levels = [(tests, survivors) for tests, survivors in rows if tests]
-        """The tests and the survivors at each level of the class hierarchy, from the root down."""

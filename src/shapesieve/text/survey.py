@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from shapesieve.core.threads import Workers
-from shapesieve.text.locate.candidates import Candidate, candidates, whole_crop
+from shapesieve.text.locate.candidates import Candidate, LineLocator, whole_crop
 from shapesieve.text.locate.coverage import Coverage
-from shapesieve.text.locate.row_boxes import Band, Bands, Placed
-from shapesieve.text.recognise.rows import Follower, Row
+from shapesieve.text.locate.row_boxes import Placed, RowBox, RowBoxes
+from shapesieve.text.recognise.rows import Row, RowRecogniser
 
 _LEAST_PROMISE = 0.12
 _SURE_POLARITY = 0.9
@@ -22,15 +22,16 @@ class Survey:
     least_evidence, solid_evidence = 0.7, 3.0
     located_upside_down = True
 
-    def __init__(self, follower: Follower) -> None:
-        self._follower, self._rows, self._coverage = follower, list[Placed](), Coverage()
-        self._width, self._height = follower.pyramid.octaves.item(0)[2:4]
-        self._solid: list[Band] = []
+    def __init__(self, locator: LineLocator, recogniser: RowRecogniser) -> None:
+        self._locator, self._recogniser = locator, recogniser
+        self._rows, self._coverage = list[Placed](), Coverage()
+        self._width, self._height = recogniser.pyramid.octaves.item(0)[2:4]
+        self._solid: list[RowBox] = []
         """Of the rows that are surely the wanted kind of text."""
 
     def rows(self, turns: list[float], workers: Workers) -> list[Placed]:
-        locator, pyramid = self._follower.script.locator, self._follower.pyramid
-        lines = candidates(locator, pyramid, turns, workers, self.located_upside_down)
+        pyramid = self._recogniser.pyramid
+        lines = self._locator.lines(pyramid, turns, workers, self.located_upside_down)
         for line in self._worth_trying(lines):
             if workers.out_of_time():
                 break
@@ -51,32 +52,32 @@ class Survey:
         first = self._first_look(line)
         if first.belongs < 0.1:
             return None
-        row = self._follower.follow(first, least or self.least_evidence, self._is_known)
+        row = self._recogniser.follow(first, least or self.least_evidence, self._is_known)
         if row is None or row.evidence < 0.5:
             return None
-        self._rows.append((row, band := Band.of(row)))
+        self._rows.append((row, box := RowBox.of(row)))
         if row.evidence <= 0.7 * np.count_nonzero(row.weights > 0.1):
             return None
         solid = row.evidence * row.belongs > self.solid_evidence and row.belongs > 0.6
-        self._coverage.add(band, solid, upright=row.evidence > 8 and row.belongs > 0.9)
+        self._coverage.add(box, solid, upright=row.evidence > 8 and row.belongs > 0.9)
         if not solid:
             return None
-        self._solid.append(band)
-        return row, band
+        self._solid.append(box)
+        return row, box
 
     def _explained(self, line: Candidate) -> bool:
-        return self._coverage.holds(line.band)
+        return self._coverage.holds(line.box)
 
     def _is_known(self, row: Row) -> bool:
-        return bool(self._solid) and self._coverage.holds(Band.of(row), solidly=True)
+        return bool(self._solid) and self._coverage.holds(RowBox.of(row), solidly=True)
 
     def _first_look(self, line: Candidate) -> Row:
         """In the likelier polarity, and in the other too if that shows little."""
-        first = self._follower.look(line.strip(line.inverted > 0.5), line.plate)
+        first = self._recogniser.look(line.strip(line.inverted > 0.5), line.plate)
         sure = max(line.inverted, 1 - line.inverted) > _SURE_POLARITY
         if first.evidence > _ENOUGH_FOR_A_POLARITY + (not sure) or (sure and self._is_weak(line)):
             return first
-        other = self._follower.look(line.strip(line.inverted <= 0.5), line.plate)
+        other = self._recogniser.look(line.strip(line.inverted <= 0.5), line.plate)
         return max(first, other, key=lambda row: row.evidence)
 
     def _is_weak(self, line: Candidate) -> bool:
@@ -87,11 +88,11 @@ class Survey:
 def _without_overlaps(rows: list[Placed]) -> list[Placed]:
     if len(rows) < 2:
         return rows
-    kept, taken = [], Bands()
-    for row, band in sorted(
+    kept, taken = [], RowBoxes()
+    for row, box in sorted(
         rows, key=lambda own: -own[0].evidence * own[0].belongs * own[1].height ** 0.5
     ):
         if row.weights @ taken.hold(row.frames()[0]).any(axis=1) < 0.35 * row.evidence:
-            kept.append((row, band))
-            taken.add(band)
+            kept.append((row, box))
+            taken.add(box)
     return kept

@@ -9,7 +9,7 @@ import numpy as np
 from shapesieve.core.errors import OptionError
 from shapesieve.text.decode.edits import edits
 from shapesieve.text.readings import Reading
-from shapesieve.text.script import Script
+from shapesieve.text.recognise.character_model import CharacterModel
 
 MAX_LENGTH = 500
 
@@ -41,19 +41,30 @@ class Fault:
 
 @dataclass(eq=False)
 class Verdict:
-    """True if the expected text is there, whole and clear."""
+    """True if the expected text is there, whole and clear.
+
+    Attributes
+    ----------
+    expected
+        The text that was asked for.
+    faults
+        What is amiss, each with a `kind`, an `index`, `expected`, `seen` and `corners`.
+    readings
+        The lines that came closest to the expected ones.
+    """
 
     expected: str
     faults: list[Fault]
     readings: list[Reading]
-    """The lines that came closest to the expected ones."""
 
     @property
     def ok(self) -> bool:
+        """Whether there is no fault."""
         return not self.faults
 
     @property
     def reading(self) -> Reading | None:
+        """The first of `readings`, if any text was found."""
         return self.readings[0] if self.readings else None
 
     def __bool__(self) -> bool:
@@ -67,7 +78,12 @@ class Verdict:
         return f"{self.expected!r} is not verified: {'; '.join(map(str, self.faults))}"
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain Python values, ready for JSON."""
+        """The fields as plain Python values, ready for JSON.
+
+        Returns
+        -------
+        dict
+        """
         faults = [
             vars(f) | {"corners": None if f.corners is None else f.corners.tolist()}
             for f in self.faults
@@ -80,24 +96,31 @@ class Verdict:
         }
 
 
-def check_expected(expected: str, script: Script) -> None:
-    if not isinstance(expected, str) or not 0 < len(script.readable(expected)) <= MAX_LENGTH:
+def check_expected(expected: str, model: CharacterModel) -> None:
+    if (
+        not isinstance(expected, str)
+        or not 0 < len(model.spelling.readable(expected)) <= MAX_LENGTH
+    ):
         raise OptionError(f"the expected text must be a string of 1 to {MAX_LENGTH} characters")
-    if unknown := sorted(set(script.readable(expected)) - set(script.alphabet)):
+    if unknown := sorted(set(model.spelling.readable(expected)) - set(model.alphabet)):
         raise OptionError(f"the reader does not know the expected {', '.join(map(repr, unknown))}")
 
 
-def verdict_on(expected: str, readings: Sequence[Reading], script: Script) -> Verdict:
+def verdict_on(expected: str, readings: Sequence[Reading], model: CharacterModel) -> Verdict:
     """Each expected line is compared with the closest line that is left. Spacing is not checked."""
     verdict, left, start = Verdict(expected, [], []), list(readings), 0
     nothing: list[Reading | None] = [None]
     for line in expected.splitlines(keepends=True):
-        places = [start + n for n, character in enumerate(line) for _ in script.readable(character)]
-        wanted, start = "".join(map(script.readable, line)), start + len(line)
+        places = [
+            start + n
+            for n, character in enumerate(line)
+            for _ in model.spelling.readable(character)
+        ]
+        wanted, start = "".join(map(model.spelling.readable, line)), start + len(line)
         if not wanted:
             continue
         options = [
-            (_faults(wanted, places, reading, script), reading) for reading in left or nothing
+            (_faults(wanted, places, reading, model), reading) for reading in left or nothing
         ]
         faults, closest = min(options, key=lambda option: len(option[0]))
         verdict.faults += faults
@@ -107,9 +130,11 @@ def verdict_on(expected: str, readings: Sequence[Reading], script: Script) -> Ve
     return verdict
 
 
-def _faults(wanted: str, places: list[int], reading: Reading | None, script: Script) -> list[Fault]:
+def _faults(
+    wanted: str, places: list[int], reading: Reading | None, model: CharacterModel
+) -> list[Fault]:
     characters, faults, following = reading.characters if reading else [], [], places[0]
-    for own, other in edits(wanted, "".join(c.text for c in characters), script.folded)[1]:
+    for own, other in edits(wanted, "".join(c.text for c in characters), model.spelling.folded)[1]:
         index, expected = (following, "") if own is None else (places[own], wanted[own])
         if own is not None:
             following = places[own + 1] if own + 1 < len(places) else index + 1
@@ -121,6 +146,6 @@ def _faults(wanted: str, places: list[int], reading: Reading | None, script: Scr
             faults.append(Fault("extra", index, "", seen.text, seen.corners))
         elif seen.damage > _DAMAGED or seen.score < _SURE:
             faults.append(Fault("damaged", index, expected, seen.text, seen.corners))
-        elif script.folded(seen.text) != script.folded(expected):
+        elif model.spelling.folded(seen.text) != model.spelling.folded(expected):
             faults.append(Fault("wrong", index, expected, seen.text, seen.corners))
     return faults

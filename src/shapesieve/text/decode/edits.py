@@ -36,6 +36,12 @@ def _fill(
     totals: np.ndarray,
     moves: np.ndarray,
 ) -> None:
+    """The table of an edit distance.
+
+    `costs` is (rows, columns), and the two `unmatched` hold the cost of leaving each out. `totals`
+    and `moves` have one more row and column, and get the least cost of each prefix and its last
+    step.
+    """
     for row in range(totals.shape[0]):
         for column in range(int(row == 0), totals.shape[1]):
             paired = down = across = np.inf

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapesieve.text.decode.patterns import Pattern
-from shapesieve.text.decode.sequences import Hypothesis, Slot, compete, slots_of
+from shapesieve.text.decode.sequences import Decoding, Slot, compete, slots_of
 from shapesieve.text.decode.zeros import with_zeros_in_numbers
 from shapesieve.text.readings import Alternative, Character, Reading
-from shapesieve.text.recognise.rows import Row, chance
+from shapesieve.text.recognise.character_model import CharacterModel
+from shapesieve.text.recognise.rows import Row, sigmoid
 from shapesieve.text.recognise.strips import DAMAGED
-from shapesieve.text.script import Script
 
 _STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _ALTERNATIVES = 4
@@ -23,16 +23,18 @@ _MISREAD_DAMAGE = 0.7  # the chance that a damaged or strange character is misre
 _UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the model cannot see
 
 
-def interpret(rows: Sequence[Row], script: Script, pattern: Pattern | None) -> Reading | None:
-    slots = slots_of(rows, script)
-    if script.spelling.spaces and not script.faces:
+def interpret(
+    rows: Sequence[Row], model: CharacterModel, pattern: Pattern | None
+) -> Reading | None:
+    slots = slots_of(rows, model)
+    if model.spelling.spaces and not model.faces:
         slots = with_zeros_in_numbers(slots)
-    hypotheses = compete(slots, pattern, script.spelling.spaces)
+    hypotheses = compete(slots, pattern, model.spelling.spaces)
     if not hypotheses:
         return None
-    hypotheses = _favouring_runs(hypotheses, 0 if script.faces else _RUN)
-    best, shares = hypotheses[0], _shares(hypotheses, script, pattern)
-    characters = _characters(rows, slots, best, script)
+    hypotheses = _favouring_runs(hypotheses, 0 if model.faces else _RUN)
+    best, shares = hypotheses[0], _shares(hypotheses, model, pattern)
+    characters = _characters(rows, slots, best, model)
     scale = math.prod(1 - _UNSEEN_FAULTS - _MISREAD_DAMAGE * c.damage**2 for c in characters)
     others = [
         Alternative(text, share * scale) for text, share in shares.items() if text != best.text
@@ -62,7 +64,7 @@ def stem_share(reading: Reading) -> float:
     )
 
 
-def _favouring_runs(hypotheses: Sequence[Hypothesis], run: float) -> list[Hypothesis]:
+def _favouring_runs(hypotheses: Sequence[Decoding], run: float) -> list[Decoding]:
     """Text groups its digits, capitals and small letters. The hypotheses' total chance stays."""
     if len(hypotheses) == 1:
         return list(hypotheses)
@@ -77,14 +79,14 @@ def _favouring_runs(hypotheses: Sequence[Hypothesis], run: float) -> list[Hypoth
 
 
 def _shares(
-    hypotheses: Sequence[Hypothesis], script: Script, pattern: Pattern | None
+    hypotheses: Sequence[Decoding], model: CharacterModel, pattern: Pattern | None
 ) -> dict[str, float]:
     """The chance of each text. Texts that differ only in twins share the first one's."""
     shares: dict[str, float] = {}
     spellings: dict[str, str] = {}
     for cost, text, _ in hypotheses:
         first = spellings.setdefault(
-            script.comparable(text) if script.spelling.twins else text, text
+            model.spelling.comparable(text) if model.spelling.twins else text, text
         )
         shares[first] = shares.get(first, 0) + math.exp(-cost)
         shares.setdefault(text, math.exp(-cost))
@@ -94,21 +96,21 @@ def _shares(
 
 
 def _characters(
-    rows: Sequence[Row], slots: Sequence[Slot], best: Hypothesis, script: Script
+    rows: Sequence[Row], slots: Sequence[Slot], best: Decoding, model: CharacterModel
 ) -> list[Character]:
     taken = list(best.taken)
     centres, tops, rights = np.hstack([row.frames() for row in rows])[:, taken, None]
     corners = (
         (centres + tops * [1, 1, -1, -1] + rights * [-1, 1, 1, -1]).view(float).reshape(-1, 4, 2)
     )
-    damage = chance(np.concatenate([row.found[:, DAMAGED] for row in rows])[taken]).tolist()
-    texts = [character for character in best.text if character in script.alphabet]
+    damage = sigmoid(np.concatenate([row.found[:, DAMAGED] for row in rows])[taken]).tolist()
+    texts = [character for character in best.text if character in model.alphabet]
     characters = []
     for text, slot, box, harm in zip(texts, taken, corners, damage, strict=True):
         score = sum(
             math.exp(-cost)
             for c, cost in slots[slot].choices
-            if c in (text, script.spelling.twins.get(text))
+            if c in (text, model.spelling.twins.get(text))
         )
         characters.append(Character(text, min(score, 1.0), box, harm))
     return characters

@@ -12,9 +12,9 @@ import numpy as np
 
 from shapesieve.text.decode.patterns import Pattern
 from shapesieve.text.decode.spacing import space_odds
+from shapesieve.text.recognise.character_model import CharacterModel
 from shapesieve.text.recognise.rows import Row
 from shapesieve.text.recognise.strips import CLASSES, PRESENT, SHIFT
-from shapesieve.text.script import Script
 
 CLEAR = 5.5
 """A class, or a character's presence, that leads by these log odds is never overruled."""
@@ -35,21 +35,21 @@ class Slot(NamedTuple):
     """The log odds of a space before it."""
 
 
-class Hypothesis(NamedTuple):
+class Decoding(NamedTuple):
     cost: float
     text: str
     taken: tuple[int, ...]
     """The slot of each character that is not a space."""
 
 
-def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
+def slots_of(rows: Sequence[Row], model: CharacterModel) -> list[Slot]:
     slots = []
     for row in rows:
         columns, widths = row.found[:, SHIFT].tolist(), row.widths().tolist()
         ranked = np.argsort(-row.found[:, CLASSES:], axis=1)[:, :_RIVALS].tolist()
         for number, rivals in enumerate(ranked):
             if (
-                script.alphabet[rivals[0]] == "."
+                model.alphabet[rivals[0]] == "."
                 and [r[0] for r in ranked[max(0, number - 1) : number + 2]].count(rivals[0]) > 1
             ):
                 widths[number] = _POINT_WIDTH
@@ -60,17 +60,17 @@ def slots_of(rows: Sequence[Row], script: Script) -> list[Slot]:
             )
             for n, x in enumerate(columns)
         ]
-        spaced = space_odds(row, script).tolist()
+        spaced = space_odds(row, model).tolist()
         for number, (own, rivals) in enumerate(zip(row.found.tolist(), ranked, strict=True)):
             odds, scores = own[PRESENT], own[CLASSES:]
             present = _cost(odds)
             costs = {
-                script.alphabet[c]: present - scores[c]
+                model.alphabet[c]: present - scores[c]
                 for c in rivals
                 if scores[c] > scores[rivals[0]] - CLEAR
             }
-            for character in costs.keys() & script.spelling.twins.keys():
-                costs.setdefault(script.spelling.twins[character], costs[character] + CLEAR)
+            for character in costs.keys() & model.spelling.twins.keys():
+                costs.setdefault(model.spelling.twins[character], costs[character] + CLEAR)
             if odds < CLEAR or any(overlaps[number : number + 2]):
                 costs[""] = present + odds
             slots.append(Slot(list(costs.items()), overlaps[number], spaced[number]))
@@ -81,7 +81,7 @@ def _cost(odds: float) -> float:
     return math.log1p(math.exp(-abs(odds))) + max(-odds, 0)
 
 
-def compete(slots: Sequence[Slot], pattern: Pattern | None, spaces: bool) -> list[Hypothesis]:
+def compete(slots: Sequence[Slot], pattern: Pattern | None, spaces: bool) -> list[Decoding]:
     """The best sequences that the pattern allows, cheapest first."""
     beam: list[tuple[float, str, tuple[int, ...]]] = [(0.0, "", ())]
     for number, slot in enumerate(slots):
@@ -102,7 +102,7 @@ def compete(slots: Sequence[Slot], pattern: Pattern | None, spaces: bool) -> lis
             if pattern is None or pattern.allows(entry[1], whole=False):
                 beam.append(entry)
                 worst = beam[0][0] + (_HOPELESS if pattern else CLEAR)
-    whole = [Hypothesis(*entry) for entry in beam if entry[1]]
+    whole = [Decoding(*entry) for entry in beam if entry[1]]
     return [entry for entry in whole if pattern is None or pattern.allows(entry.text, whole=True)]
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from shapesieve.text.recognise.character_model import CharacterModel
 from shapesieve.text.recognise.rows import Row
 from shapesieve.text.recognise.strips import CLASSES, SHIFT, SPACED, TYPICAL, TYPICAL_WIDTH
-from shapesieve.text.script import Script
 
 # Lengths are in character heights.
 _WIDE_SETTING = 0.25, 0.7  # usual gaps from a narrow space's up to one that is surely meant
@@ -13,18 +13,18 @@ _HALF_A_SPACE, _TRACKING = 0.07, 0.12
 _ODDS_PER_HEIGHT, _SURE = 70, 8.0
 
 
-def space_odds(row: Row, script: Script) -> np.ndarray:
+def space_odds(row: Row, model: CharacterModel) -> np.ndarray:
     """The log odds of a space before each detection."""
     odds, clear = row.found[:, SPACED].copy(), np.flatnonzero(row.weights > 0.3)
-    if len(clear) < 4 or not script.spelling.spaces:
+    if len(clear) < 4 or not model.spelling.spaces:
         return odds
     found, height, own = row.found[clear], row.strip.columns_per_height, odds[clear[1:]]
     pitches, widths = np.diff(found[:, SHIFT]) / height, row.widths()[clear] / height
     gaps = pitches - (widths[1:] + widths[:-1]) / 2
     wide = _WIDE_SETTING[0] < _usual(gaps) < _WIDE_SETTING[1]
-    if script.bearings is not None:
+    if model.bearings is not None:
         typical = np.exp(found[:, TYPICAL, None]) * (TYPICAL_WIDTH / height)
-        before, after = (script.bearings[found[:, CLASSES:].argmax(axis=1)] * typical).T
+        before, after = (model.bearings[found[:, CLASSES:].argmax(axis=1)] * typical).T
         slack = pitches - after[:-1] - before[1:]
         wide &= _usual(slack) > _TRACKING
         slack -= min(_usual(slack), _TRACKING)

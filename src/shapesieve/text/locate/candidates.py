@@ -10,7 +10,7 @@ import numpy as np
 from shapesieve.core.threads import Workers
 from shapesieve.edges.pyramid import Pyramid, octave_view
 from shapesieve.text.locate.locator import locate, reading_pyramid
-from shapesieve.text.locate.row_boxes import Band
+from shapesieve.text.locate.row_boxes import RowBox
 from shapesieve.text.locate.turning import middle_of, turned
 from shapesieve.text.network.convolutions import Weights
 from shapesieve.text.recognise.rows import MAX_COLUMNS
@@ -31,9 +31,9 @@ class Candidate(NamedTuple):
     plate: float
 
     @property
-    def band(self) -> Band:
+    def box(self) -> RowBox:
         run = self.end - self.start
-        return Band(self.start + run / 2, run / abs(run), abs(run), 1.15 * abs(self.up))
+        return RowBox(self.start + run / 2, run / abs(run), abs(run), 1.15 * abs(self.up))
 
     def upside_down(self) -> "Candidate":
         return self._replace(start=self.end, end=self.start, up=-self.up)
@@ -54,21 +54,26 @@ def turns_for(angle: tuple[float, float] | None) -> list[float]:
     return [low + span * (n + 0.5) / count for n in range(count)]
 
 
-def candidates(
-    locator: Weights, pyramid: Pyramid, turns: list[float], workers: Workers, paired: bool
-) -> list[Candidate]:
-    """With `paired`, opposite turns share a search, whose lines are given either way up."""
-    opposed = [turn for turn in turns if paired and turn + 180 in turns]
-    searched = [turn for turn in turns if turn - 180 not in opposed]
-    each = workers.part(len(searched))
+class LineLocator(NamedTuple):
+    """The first stage: from an image to candidate lines."""
 
-    def at_turn(turn: float) -> list[Candidate]:
-        if each.out_of_time():
-            return []
-        found = _located(locator, pyramid, turn, each)
-        return found + [line.upside_down() for line in found if turn in opposed]
+    weights: Weights
 
-    return [line for found in workers.map(at_turn, searched) for line in found]
+    def lines(
+        self, pyramid: Pyramid, turns: list[float], workers: Workers, paired: bool
+    ) -> list[Candidate]:
+        """With `paired`, opposite turns share a search, whose lines are given either way up."""
+        opposed = [turn for turn in turns if paired and turn + 180 in turns]
+        searched = [turn for turn in turns if turn - 180 not in opposed]
+        each = workers.part(len(searched))
+
+        def at_turn(turn: float) -> list[Candidate]:
+            if each.out_of_time():
+                return []
+            found = _located(self.weights, pyramid, turn, each)
+            return found + [line.upside_down() for line in found if turn in opposed]
+
+        return [line for found in workers.map(at_turn, searched) for line in found]
 
 
 def _located(locator: Weights, pyramid: Pyramid, turn: float, workers: Workers) -> list[Candidate]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapesieve.core.compiler import inline, kernel
-from shapesieve.text.locate.row_boxes import Band
+from shapesieve.text.locate.row_boxes import RowBox
 
 _ROW = np.dtype(
     [("centre", "c16"), ("along", "c16"), ("length", "f8"), ("height", "f8")]
@@ -16,19 +16,23 @@ class Coverage:
     def __init__(self) -> None:
         self._rows = np.empty(0, _ROW)
 
-    def add(self, band: Band, solid: bool, upright: bool) -> None:
+    def add(self, box: RowBox, solid: bool, upright: bool) -> None:
         """A `solid` row is surely text, and an `upright` one is surely not upside down."""
-        self._rows = np.append(self._rows, np.array((*band, solid, upright), _ROW))
+        self._rows = np.append(self._rows, np.array((*box, solid, upright), _ROW))
 
-    def holds(self, band: Band, solidly: bool = False) -> bool:
-        """Whether the rows, or the solid ones alone, account for a band's middle and its ends."""
-        return _holds(self._rows, *band, solidly)
+    def holds(self, box: RowBox, solidly: bool = False) -> bool:
+        """Whether the rows, or the solid ones alone, account for a box's middle and its ends."""
+        return _holds(self._rows, *box, solidly)
 
 
 @kernel
 def _holds(
     rows: np.ndarray, centre: complex, along: complex, length: float, height: float, solidly: bool
 ) -> bool:
+    """Whether the middle and both ends of a box are accounted for.
+
+    `rows` holds a _ROW record for each row that has been read.
+    """
     for share in -0.35, 0.0, 0.35:
         if not _holds_point(rows, centre + along * (share * length), along, height, solidly):
             return False

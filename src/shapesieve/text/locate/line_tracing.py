@@ -31,6 +31,11 @@ def trace_lines(votes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _trace(votes: np.ndarray, seeds: np.ndarray, room: np.ndarray, lines: np.ndarray) -> int:
+    """Grow a line from each seed that is still free, and return how many there are.
+
+    `votes` holds VOTE records in the order of y, and `seeds` their indices, best first. `room` has
+    space for an index of each vote. `lines` gets LINE records.
+    """
     count = 0
     for index in seeds:
         seed = votes[index]

@@ -62,7 +62,11 @@ def places_in(planes: np.ndarray) -> Places:
 
 @kernel
 def _mark_stems(planes: np.ndarray, active: np.ndarray, columns: np.ndarray) -> None:
-    """The coarsest test: upright edges of both polarities nearby."""
+    """The coarsest test: upright edges of both polarities nearby.
+
+    `planes` is from `cell_strengths`, `active` gets a flag for each place, and `columns` is room
+    for two padded rows of sums.
+    """
     for y in range(len(active)):
         for side in range(2):
             sums, rows = columns[side, 1:], planes[4 * side, 2 * y : 2 * y + 4]
@@ -110,6 +114,11 @@ def _votes(
 def _fill_votes(
     said: np.ndarray, x: np.ndarray, y: np.ndarray, chosen: np.ndarray, zoom: int, votes: np.ndarray
 ) -> None:
+    """Turn the network's outputs into VOTE records, in the image's pixels.
+
+    `said` has a row of outputs for each place, at `x` and `y` in the octave. `votes` gets a record
+    for each index in `chosen`.
+    """
     for index in range(len(chosen)):
         vote, place = votes[index], chosen[index]
         own = said[place]

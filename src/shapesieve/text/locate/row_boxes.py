@@ -8,14 +8,14 @@ import numpy as np
 from shapesieve.text.recognise.rows import Row
 
 
-class Band(NamedTuple):
+class RowBox(NamedTuple):
     centre: complex
     along: complex
     length: float
     height: float
 
     @classmethod
-    def of(cls, row: Row) -> "Band":
+    def of(cls, row: Row) -> "RowBox":
         centres, tops, rights = (
             part[row.weights > 0.3 * row.weights.max()] for part in row.frames()
         )
@@ -26,17 +26,17 @@ class Band(NamedTuple):
         )
 
 
-Placed = tuple[Row, Band]
+Placed = tuple[Row, RowBox]
 
 
-class Bands:
-    """Each test gives an answer for every band."""
+class RowBoxes:
+    """Each test gives an answer for every box."""
 
-    def __init__(self, bands: Sequence[Band] = ()) -> None:
-        self._all = np.array(bands, complex).reshape(-1, 4)
+    def __init__(self, boxes: Sequence[RowBox] = ()) -> None:
+        self._all = np.array(boxes, complex).reshape(-1, 4)
 
-    def add(self, band: Band) -> None:
-        self._all = np.vstack([self._all, band])
+    def add(self, box: RowBox) -> None:
+        self._all = np.vstack([self._all, box])
 
     @property
     def heights(self) -> np.ndarray:
@@ -49,8 +49,6 @@ class Bands:
         beyond = np.abs(local.real) - lengths.real / 2
         return (beyond < reach[0] * self.heights) & (np.abs(local.imag) < reach[1] * self.heights)
 
-    def adorned_by(self, band: Band) -> np.ndarray:
-        """Whether the band is smaller text on the plate, or on the frame, of each serial."""
-        return self.hold(np.array([band.centre]), (1.5, 1.7))[0] & (
-            band.height < 0.8 * self.heights
-        )
+    def adorned_by(self, box: RowBox) -> np.ndarray:
+        """Whether the box is smaller text on the plate, or on the frame, of each serial."""
+        return self.hold(np.array([box.centre]), (1.5, 1.7))[0] & (box.height < 0.8 * self.heights)

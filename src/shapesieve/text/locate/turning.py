@@ -49,7 +49,10 @@ def _resample(
     paper: float,
     out: np.ndarray,
 ) -> None:
-    """Bilinear. It reads into the border that an octave has."""
+    """Bilinear. It reads into the border that an octave has.
+
+    `pixels` is the pyramid's bytes, and `out` gets the turned image, in rows of whole tiles.
+    """
     lanes, right, bottom = load(_LANE_NUMBERS, 0, _LANES), octave.width - 0.5, octave.height - 0.5
     for tile in range(0, out.shape[1], _TILE):
         for row in range(len(out)):

@@ -107,15 +107,17 @@ def forward(weights: Weights, wiring: Sequence[Wiring], planes: np.ndarray) -> l
 
 
 def backward(
-    weights: Weights, wiring: Sequence[Wiring], maps: Sequence[np.ndarray], slope: np.ndarray
+    weights: Weights, wiring: Sequence[Wiring], maps: Sequence[np.ndarray], upstream: np.ndarray
 ) -> Weights:
-    """The gradient of a loss for each matrix, from its `slope` at the last layer's outputs."""
-    gradients, slope = [], slope.ravel()
+    """The gradient of a loss for each matrix, from that `upstream`, at the last layer's outputs."""
+    gradients, upstream = [], upstream.ravel()
     for index in reversed(range(len(weights))):
         matrix, wires, source = weights[index], wiring[index], maps[index]
         width, gradient = matrix.shape[1], np.zeros_like(matrix)
-        _close_units(maps[index + 1], slope, wires.outputs, index < len(weights) - 1, gradient[-1])
-        reading = source, wires.taps, wires.windows, slope, wires.outputs
+        _back_through_relu(
+            maps[index + 1], upstream, wires.outputs, index < len(weights) - 1, gradient[-1]
+        )
+        reading = source, wires.taps, wires.windows, upstream, wires.outputs
         add_product(*reading, width, gradient.ravel(), wires.weight_rows)
         gradients.append(gradient)
         if index:
@@ -123,21 +125,25 @@ def backward(
             units = np.arange(width)
             for first in range(0, len(wires.taps), depth):
                 turned = matrix[first : first + depth].T.ravel()
-                reading = slope, wires.outputs, units, turned, units * depth
+                reading = upstream, wires.outputs, units, turned, units * depth
                 add_product(*reading, depth, before, wires.windows + wires.taps[first])
-            slope = before
+            upstream = before
     return gradients[::-1]
 
 
 @kernel
-def _close_units(
-    values: np.ndarray, slope: np.ndarray, outputs: np.ndarray, rectified: bool, bias: np.ndarray
+def _back_through_relu(
+    values: np.ndarray, upstream: np.ndarray, outputs: np.ndarray, rectified: bool, bias: np.ndarray
 ) -> None:
-    """Stop the slope at units that were off, and sum the rest into the bias's gradient."""
+    """Zero the gradient at units that were off, and sum the rest into the bias's gradient.
+
+    `values` is a layer's flat map, `upstream` the loss's gradient at it, and `outputs` the offset
+    of each place in both.
+    """
     for at in outputs:
         for unit in range(0, len(bias), MULTIPLE):
-            passed = load(slope, at + unit, MULTIPLE)
+            passed = load(upstream, at + unit, MULTIPLE)
             if rectified:
                 passed = where(load(values, at + unit, MULTIPLE) > 0, passed, 0)
-                store(slope, at + unit, passed)
+                store(upstream, at + unit, passed)
             store(bias, unit, load(bias, unit, MULTIPLE) + passed)

@@ -44,14 +44,14 @@ def descend(
             index: int, shards: list[Weights] = shards, rate: float = rate, step: int = step
         ) -> None:
             matrix, mean, square = weights[index], means[index], squares[index]
-            slope = np.sum([shard[index] for shard in shards], axis=0)
-            mean += (1 - _MOMENTUM) * (slope - mean)
+            summed = np.sum([shard[index] for shard in shards], axis=0)
+            mean += (1 - _MOMENTUM) * (summed - mean)
             adam = np.s_[:] if matrix is weights[-1] else np.s_[-1:]
-            square[adam] += (1 - _SQUARES_MOMENTUM) * (slope[adam] ** 2 - square[adam])
+            square[adam] += (1 - _SQUARES_MOMENTUM) * (summed[adam] ** 2 - square[adam])
             spread = np.sqrt(square[adam] / (1 - _SQUARES_MOMENTUM ** (step + 1)))
             matrix[adam] -= rate * mean[adam] / (spread + 1e-8)
             if matrix is not weights[-1]:
-                ahead = (_MOMENTUM * mean + (1 - _MOMENTUM) * slope)[:-1]
+                ahead = (_MOMENTUM * mean + (1 - _MOMENTUM) * summed)[:-1]
                 matrix[:-1] -= rate * 0.2 * len(ahead) ** 0.5 * _orthogonalised(ahead)
             matrix *= 1 - rate * _DECAY
 

@@ -56,7 +56,11 @@ def write_product(
     out: np.ndarray,
     out_rows: np.ndarray,
 ) -> None:
-    """`out[out_rows[i] + n] = max(least, bias[n] + Σ left[rows[i] + terms[k]] * right[k, n])`."""
+    """`out[out_rows[i] + n] = max(least, bias[n] + Σ left[rows[i] + terms[k]] * right[k, n])`.
+
+    `left`, `right` and `out` are flat floats. The other arrays but `bias` hold offsets into them;
+    row k of `right` starts at `right_rows[k]`.
+    """
     for first in range(0, len(rows), _ROWS):
         for column in range(0, len(bias), _LANES):
             sums = _sums(left, rows, first, terms, right, right_rows, column)
@@ -76,7 +80,7 @@ def add_product(
     out: np.ndarray,
     out_rows: np.ndarray,
 ) -> None:
-    """Add the same sums to `out`, whose rows may overlap."""
+    """With the arrays of `write_product`, add its sums to `out`, whose rows may overlap."""
     for start in range(0, len(terms), _CACHED_TERMS):
         some, their_rows = terms[start : start + _CACHED_TERMS], right_rows[start:]
         for first in range(0, len(rows), _ROWS):

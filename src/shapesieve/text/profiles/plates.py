@@ -8,10 +8,10 @@ import numpy as np
 from shapesieve.text.decode.interpretation import discounted, interpret, log_odds, stem_share
 from shapesieve.text.decode.patterns import Pattern
 from shapesieve.text.locate.candidates import Candidate
-from shapesieve.text.locate.row_boxes import Band, Bands, Placed
+from shapesieve.text.locate.row_boxes import Placed, RowBox, RowBoxes
 from shapesieve.text.readings import Reading
+from shapesieve.text.recognise.character_model import CharacterModel
 from shapesieve.text.recognise.rows import Row
-from shapesieve.text.script import Script
 from shapesieve.text.survey import Survey
 
 _FIRST_PLATE, _MORE_PLATES = 0.08, 0.4  # the least promise that is tried
@@ -53,15 +53,15 @@ class PlateSurvey(Survey):
         """A plate's slogans need no reading either."""
         if super()._explained(line):
             return True
-        is_a_crop = any(2 * band.length > self._width for band in self._solid)
+        is_a_crop = any(2 * box.length > self._width for box in self._solid)
         doubtful = line.plate < _SURELY_A_PLATE or is_a_crop
-        return doubtful and bool(Bands(self._solid).adorned_by(line.band).any())
+        return doubtful and bool(RowBoxes(self._solid).adorned_by(line.box).any())
 
 
-def _above(row: Row, band: Band) -> Candidate:
+def _above(row: Row, box: RowBox) -> Candidate:
     """Where a top row would be. The locator misses one of a single character."""
-    up, half = -1j * band.along * band.height, band.along * band.length / 4
-    middle = band.centre + 1.3 * up
+    up, half = -1j * box.along * box.height, box.along * box.length / 4
+    middle = box.centre + 1.3 * up
     return Candidate(0, middle - half, middle + half, up, float(row.strip.inverted), row.plate)
 
 
@@ -102,23 +102,23 @@ def _plate_odds(rows: Sequence[Row]) -> float:
 
 
 def read_plates(
-    rows: Sequence[Placed], script: Script, pattern: Pattern | None, width: int
+    rows: Sequence[Placed], model: CharacterModel, pattern: Pattern | None, width: int
 ) -> list[Reading]:
     """`width` is that of what was searched. Text across most of it was picked out by the user."""
-    ranked, serials = [], Bands([band for _, band in rows])
+    ranked, serials = [], RowBoxes([box for _, box in rows])
     rivals = np.array([_plate_odds([row]) for row, _ in rows])
     for group in plate_rows(rows):
-        own, band = (
+        own, box = (
             [row for row, _ in group],
-            max((band for _, band in group), key=lambda band: band.length),
+            max((box for _, box in group), key=lambda box: box.length),
         )
         odds = _plate_odds(own)
-        if len(rows) > 1 and (serials.adorned_by(band) & (rivals > odds - _RIVALRY)).any():
+        if len(rows) > 1 and (serials.adorned_by(box) & (rivals > odds - _RIVALRY)).any():
             continue
-        odds += _PICKED_OUT * (band.length + 2 * band.height > 0.5 * width) + _ASKED_FOR * bool(
+        odds += _PICKED_OUT * (box.length + 2 * box.height > 0.5 * width) + _ASKED_FOR * bool(
             pattern
         )
-        reading = interpret(own, script, pattern) if odds > _LEAST_PLATE_ODDS else None
+        reading = interpret(own, model, pattern) if odds > _LEAST_PLATE_ODDS else None
         if reading is None or len(reading.characters) < 2:
             continue
         odds -= (
@@ -127,5 +127,5 @@ def read_plates(
         )
         odds += 6 * (np.mean([character.score for character in reading.characters]) - 0.95)
         if odds > _LEAST_PLATE_ODDS:
-            ranked.append((odds + 1.5 * math.log(band.height), discounted(reading, odds)))
+            ranked.append((odds + 1.5 * math.log(box.height), discounted(reading, odds)))
     return [reading for _, reading in sorted(ranked, key=lambda pair: -pair[0])]

@@ -35,24 +35,24 @@ _MISJUDGED = 0.01  # the share of clear samples that fail a bin's test
 _DOUBTFUL = 0.7  # the share of the other samples that fail a leaf's; the rest have similar rivals
 
 
-class Hierarchy(NamedTuple):
+class ClassTree(NamedTuple):
     bins: np.ndarray
     tests: np.ndarray
     """A row of weights and a bias for each output before CLASSES, and then for each bin."""
 
     @classmethod
-    def of(cls, last_layer: np.ndarray, bins: np.ndarray) -> "Hierarchy":
+    def of(cls, last_layer: np.ndarray, bins: np.ndarray) -> "ClassTree":
         classes = last_layer[:, CLASSES : CLASSES + np.count_nonzero(bins["leaf"] >= 0)].T
         classes = classes - classes.mean(axis=0)
         rows = [classes[_members(bins, number)].mean(axis=0) for number in range(len(bins))]
         return cls(bins, np.ascontiguousarray(np.vstack([last_layer[:, :CLASSES].T, rows])))
 
-    def flattened(self) -> "Hierarchy":
+    def flattened(self) -> "ClassTree":
         """The leaves alone: the exhaustive twin."""
         leaves = self.bins["leaf"] >= 0
         bins = self.bins[leaves]
         bins["level"], bins["end"] = 1, np.arange(1, len(bins) + 1)
-        return Hierarchy(bins, self.tests[np.append(np.ones(CLASSES, bool), leaves)])
+        return ClassTree(bins, self.tests[np.append(np.ones(CLASSES, bool), leaves)])
 
     def detect(self, descriptors: np.ndarray, classes: int, tallies: np.ndarray) -> np.ndarray:
         """A row of outputs for each detection, with its column in place of SHIFT.
@@ -88,7 +88,7 @@ def learn_bins(last_layer: np.ndarray, classes: int, descriptors: np.ndarray) ->
         groups = [_parent(groups[a], groups[b]) for a, b in pairs] + [groups[n] for n in single]
         maps = np.vstack([maps[pairs].sum(axis=1), maps[single]])
     bins = _joined(groups, 0)
-    tests = Hierarchy.of(last_layer, bins).tests[CLASSES:]
+    tests = ClassTree.of(last_layer, bins).tests[CLASSES:]
     for number in np.flatnonzero(bins["leaf"] < 0).tolist():
         values = np.einsum(
             "ik,k->i", inputs[clear & np.isin(best, _members(bins, number))], tests[number]
@@ -129,7 +129,12 @@ def _index(
     found: np.ndarray,
     tallies: np.ndarray,
 ) -> int:
-    """Neighbouring places that point at one centre are one detection, with a mean descriptor."""
+    """Neighbouring places that point at one centre are one detection, with a mean descriptor.
+
+    `descriptors` has DESCRIPTOR floats for each place, and `bins` and `tests` are those of a
+    ClassTree. `merged` is room for one descriptor. `found` gets a row of outputs for each
+    detection, and their number is returned. `tallies` gains (tests, survivors) at each level.
+    """
     count, weight, centre, best = 0, 0.0, 0.0, 0.0
     tallies[0, 0] += len(found)
     for place in range(len(found) + 1):

@@ -11,8 +11,8 @@ from shapesieve.edges.pyramid import Pyramid
 from shapesieve.edges.strengths import TYPES
 from shapesieve.text.network.convolutions import forward
 from shapesieve.text.recognise import strips
-from shapesieve.text.recognise.class_tree import Hierarchy
-from shapesieve.text.recognise.faint import drop_faint, is_switched_off
+from shapesieve.text.recognise.character_model import CharacterModel
+from shapesieve.text.recognise.class_tree import ClassTree
 from shapesieve.text.recognise.strips import (
     CHARACTER_ROWS,
     CLASSES,
@@ -29,7 +29,6 @@ from shapesieve.text.recognise.strips import (
     strip_edges,
     strip_wiring,
 )
-from shapesieve.text.script import Script
 
 MAX_COLUMNS = 8192
 FOREIGN = 0.4
@@ -44,7 +43,7 @@ _LENIENCE = 0.7  # the share added to _SETTLED where every character is clear
 _LONG = 10  # characters from which a line may bend, and its kind is beyond doubt
 
 
-def chance(odds: np.ndarray) -> np.ndarray:
+def sigmoid(odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * odds)
 
 
@@ -61,10 +60,10 @@ class Row:
     """Whether it is a display that shows nothing. As a row, it keeps others off its place."""
 
     def __post_init__(self) -> None:
-        self.weights = chance(self.found[:, PRESENT]) * np.exp(self.found[:, CLASSES:].max(axis=1))
+        self.weights = sigmoid(self.found[:, PRESENT]) * np.exp(self.found[:, CLASSES:].max(axis=1))
         """The chance that each detection is there, and is its best class."""
         self.evidence = float(self.weights.sum())
-        self.belongs = float(self.weights @ chance(self.found[:, strips.BELONGS])) / (
+        self.belongs = float(self.weights @ sigmoid(self.found[:, strips.BELONGS])) / (
             self.evidence + 1e-6
         )
 
@@ -87,11 +86,19 @@ def _widths(found: np.ndarray) -> np.ndarray:
     return TYPICAL_WIDTH * np.exp(found[:, TYPICAL]) * np.maximum(1 + found[:, WIDTH], 0.15)
 
 
-class Follower(NamedTuple):
-    script: Script
-    hierarchy: Hierarchy
+InkCheck = Callable[[np.ndarray, np.ndarray, np.ndarray, str], bool]
+"""Given detections, their widths, the strip's grey and the alphabet, it may lower the odds of
+those with too little ink. It says whether the whole row is a display that is switched off."""
+
+
+class RowRecogniser(NamedTuple):
+    """The second stage: `look` scores the characters along a line, and `follow` refines it."""
+
+    model: CharacterModel
+    hierarchy: ClassTree
     pyramid: Pyramid
     tallies: np.ndarray
+    check_ink: InkCheck
 
     def look(self, strip: Strip, plate: float) -> Row:
         """Index a strip once."""
@@ -99,12 +106,12 @@ class Follower(NamedTuple):
         octave = min(octave, len(self.pyramid.octaves) - 1)
         planes, classes = (
             np.empty((TYPES, strips.ROWS, strip.width), np.float32),
-            len(self.script.alphabet),
+            len(self.model.alphabet),
         )
         grey = strip_edges(
             self.pyramid.pixels, self.pyramid.octaves.item(octave)[:4], octave, strip, planes
         )
-        descriptors = forward(self.script.weights, strip_wiring(strip.width, classes)[:-1], planes)[
+        descriptors = forward(self.model.weights, strip_wiring(strip.width, classes)[:-1], planes)[
             -1
         ]
         found = self.hierarchy.detect(descriptors, classes, self.tallies)
@@ -112,8 +119,8 @@ class Follower(NamedTuple):
         scores = found[:, CLASSES:]
         scores -= scores.max(axis=1, keepdims=True)
         scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
-        drop_faint(found, _widths(found), grey, self.script)
-        return Row(strip, found, plate, is_switched_off(found, grey, self.script))
+        switched_off = self.check_ink(found, _widths(found), grey, self.model.alphabet)
+        return Row(strip, found, plate, switched_off)
 
     def follow(self, row: Row, least: float, is_known: Callable[[Row], bool]) -> Row | None:
         """Refine a first look. None if it never shows `least` evidence, or was read before."""
@@ -122,7 +129,7 @@ class Follower(NamedTuple):
             if is_known(row):
                 break
             line, columns = (
-                _common_line(row, self.script),
+                _common_line(row, self.model),
                 row.found[row.weights > 0.3 * row.weights.max(), SHIFT],
             )
             room = min(columns[0], row.strip.width - columns[-1]) / row.strip.columns_per_height
@@ -167,9 +174,9 @@ class _Line(NamedTuple):
         return self.terms[0] + offsets * (self.terms[1] + offsets * self.terms[2])
 
 
-def _common_line(row: Row, script: Script) -> _Line:
+def _common_line(row: Row, model: CharacterModel) -> _Line:
     columns, poses, weights = row.found[:, SHIFT], row.found[:, RISE : SLANT + 1], row.weights**2
-    weights = weights * script.size_trust[row.found[:, CLASSES:].argmax(axis=1)]
+    weights = weights * model.size_trust[row.found[:, CLASSES:].argmax(axis=1)]
     weights *= row.weights.max() ** 2 / weights.max()
     middle = float(weights @ columns / weights.sum())
     powers = ((columns[:, None] - middle) / 100.0) ** np.arange(3)
@@ -184,7 +191,7 @@ def _common_line(row: Row, script: Script) -> _Line:
 
 
 def _kept_to_line(row: Row, line: _Line) -> Row:
-    """Doubt the detections that are off the line."""
+    """LabelDoubt the detections that are off the line."""
     found = row.found.copy()
     strays = (found[:, RISE : SIZE + 1] - line.at(found[:, SHIFT])[:, :2]) / _STRAY
     found[:, PRESENT] -= 2 * np.maximum((strays * strays).sum(axis=1) - 1, 0)

@@ -121,7 +121,11 @@ def _straighten(
     inverted: bool,
     grey: np.ndarray,
 ) -> None:
-    """Dark on light, with a border of one pixel. What lies outside the image becomes paper."""
+    """Dark on light, with a border of one pixel. What lies outside the image becomes paper.
+
+    `pixels` holds the octave's bytes from `origin` on, `course` is a Strip's, and `grey` gets ROWS
+    + 2 flat rows.
+    """
     columns, inside, summed = len(grey) // (ROWS + 2), 0, 0.0
     for column in range(columns):
         u = column - 1.0

@@ -11,19 +11,20 @@ import numpy as np
 from PIL import Image
 
 from shapesieve.core.errors import LabelError
+from shapesieve.core.progress import Progress
 from shapesieve.core.threads import Workers
 from shapesieve.io.images import load_grey, name_of
 from shapesieve.io.labels import Label, blamed_on, by_image
 from shapesieve.text.network.optimiser import Schedule
-from shapesieve.text.pipeline import Sighting, readings_of, rows_in
-from shapesieve.text.script import MAX_CHARACTERS, Script
+from shapesieve.text.pipeline import FoundRows, Pipeline
+from shapesieve.text.recognise.character_model import MAX_CHARACTERS, CharacterModel
 from shapesieve.text.training.alignment import align, cut_out
 from shapesieve.text.training.faces import rendered
-from shapesieve.text.training.fitting import Progress, fit_characters
+from shapesieve.text.training.fitting import fit_characters
 from shapesieve.text.training.renderers.camera import expose
 from shapesieve.text.training.renderers.samples import text_height
 from shapesieve.text.training.stock import Stock
-from shapesieve.text.training.strip_batches import Example, StripLessons
+from shapesieve.text.training.strip_batches import Example, StripBatches
 
 _REHEARSALS = 2500  # renderings of what the base knows
 _RATE = 3e-4
@@ -34,7 +35,7 @@ _READS_WELL = 0.5  # a reader that gets this share of the labels right may doubt
 _MANY_LABELS = 12
 
 
-class Doubt(NamedTuple):
+class LabelDoubt(NamedTuple):
     """A label that looks wrong, or that could not be used."""
 
     label: Label
@@ -57,18 +58,18 @@ class _Study(NamedTuple):
 
 
 def learn(
-    base: Script, labels: Sequence[Label], workers: Workers, progress: Progress
-) -> tuple[Script, list[Doubt]]:
+    base: Pipeline, labels: Sequence[Label], workers: Workers, progress: Progress
+) -> tuple[Pipeline, list[LabelDoubt]]:
     """Align and fit. If some labels could not be placed, the better reader aligns them again."""
     blanks = [label for label in labels if not label.text.strip()]
     labels = [label for label in labels if label.text.strip()]
     if not labels:
         raise LabelError("every label's text is empty, so there is nothing to learn from")
-    texts = [base.readable(label.text) for label in labels]
+    texts = [base.model.spelling.readable(label.text) for label in labels]
     studies = _study_all(base, labels, workers, progress)
     fluent = np.mean([study.right for study in studies]) >= _READS_WELL
-    suspect = _suspects(studies, texts, base)
-    rehearsals, script = functools.cache(lambda: _rehearsals(base, workers, progress)), base
+    suspect = _suspects(studies, texts, base.model)
+    rehearsals, pipeline = functools.cache(lambda: _rehearsals(base, workers, progress)), base
     for seed in range(1 if fluent else 3):
         limit = _PLACED if fluent else _FOREIGN
         used = [
@@ -86,22 +87,25 @@ def learn(
                 "no label's text was found in its image; "
                 "check the labels and the base reader, or give boxes"
             )
-        script = _fit(script, examples, rehearsals(), seed, workers, progress)
-        studies = _study_all(script, labels, workers, progress)
+        model = _fit(pipeline.model, examples, rehearsals(), seed, workers, progress)
+        pipeline = base._replace(model=model)
+        studies = _study_all(pipeline, labels, workers, progress)
     doubts = []
     for label, study, use in zip(labels, studies, used, strict=True):
         if not study.right:
             seen = f"but it reads {study.read!r}" if study.read else "but no text was found"
-            doubts.append(Doubt(label, study.read, seen + ("" if use else "; it was left out")))
+            doubts.append(
+                LabelDoubt(label, study.read, seen + ("" if use else "; it was left out"))
+            )
     # An empty text may be one that nobody has typed yet, so it is checked but not learned from.
-    for label, study in zip(blanks, _study_all(script, blanks, workers, progress), strict=True):
+    for label, study in zip(blanks, _study_all(pipeline, blanks, workers, progress), strict=True):
         if study.read:
-            doubts.append(Doubt(label, study.read, f"but it reads {study.read!r}"))
-    faces = base.faces if script.alphabet == base.alphabet else ()
-    return dataclasses.replace(script, faces=faces), doubts
+            doubts.append(LabelDoubt(label, study.read, f"but it reads {study.read!r}"))
+    faces = base.model.faces if model.alphabet == base.model.alphabet else ()
+    return base._replace(model=dataclasses.replace(model, faces=faces)), doubts
 
 
-def _suspects(studies: Sequence[_Study], texts: Sequence[str], script: Script) -> list[bool]:
+def _suspects(studies: Sequence[_Study], texts: Sequence[str], model: CharacterModel) -> list[bool]:
     """Labels that are out of order, or alone in contradicting a sure character.
 
     A clash that recurs is a letterform to learn. So is any, if labels are few or clashes common.
@@ -110,14 +114,16 @@ def _suspects(studies: Sequence[_Study], texts: Sequence[str], script: Script) -
     rare = len(studies) >= _MANY_LABELS and sum(bool(s.clashes) for s in studies) < len(studies) / 4
     suspects = []
     for study, text in zip(studies, texts, strict=True):
-        shuffled = sorted(script.comparable(study.read)) == sorted(script.folded(text))
+        shuffled = sorted(model.spelling.comparable(study.read)) == sorted(
+            model.spelling.folded(text)
+        )
         alone = any(clashes[pair] == 1 for pair in study.clashes)
         suspects.append(not study.right and (shuffled or (rare and alone)))
     return suspects
 
 
 def _study_all(
-    script: Script, labels: Sequence[Label], workers: Workers, progress: Progress
+    pipeline: Pipeline, labels: Sequence[Label], workers: Workers, progress: Progress
 ) -> list[_Study]:
     groups, done = by_image(labels, and_box=True), itertools.count(1)
 
@@ -125,8 +131,8 @@ def _study_all(
         image, _, box = labels[group[0]]
         grey = load_grey(image)
         with blamed_on(image):
-            sighting = rows_in(script, grey, box, threads=1)
-        studies = [(number, _study(script, labels[number], grey, sighting)) for number in group]
+            found = pipeline.rows_in(grey, box, threads=1)
+        studies = [(number, _study(pipeline, labels[number], grey, found)) for number in group]
         progress("aligning", next(done), len(groups))
         return studies
 
@@ -134,56 +140,57 @@ def _study_all(
     return [studies[number] for number in range(len(labels))]
 
 
-def _study(script: Script, label: Label, grey: np.ndarray, sighting: Sighting) -> _Study:
-    words = [script.readable(word) for word in label.text.split()]
+def _study(pipeline: Pipeline, label: Label, grey: np.ndarray, found: FoundRows) -> _Study:
+    model = pipeline.model
+    words = [model.spelling.readable(word) for word in label.text.split()]
     if not words:
-        read = _first_text(sighting, script)
+        read = _first_text(found, pipeline)
         return _Study([], np.inf, read, frozenset(), not read)
     text, spaced = "".join(words), [n == 0 for word in words for n in range(len(word))]
     if not text:
         raise LabelError(
             f"{name_of(label.image)}: the label {label.text!r} holds no character to read"
         )
-    alignment = align(text, spaced, sighting.rows, script)
+    alignment = align(text, spaced, found.rows, pipeline)
     if alignment is None:
         return _Study([], np.inf, "", frozenset(), False)
-    own = [placed for placed in sighting.rows if placed[0] in alignment.rows]
-    read = _first_text(sighting._replace(rows=own, width=0), script)
+    own = [placed for placed in found.rows if placed[0] in alignment.rows]
+    read = _first_text(found._replace(rows=own, width=0), pipeline)
     examples = [cut_out(grey, marks) for marks in alignment.marks or []]
     return _Study(
         examples,
         alignment.cost,
         read,
         alignment.clashes,
-        script.comparable(read) == script.folded(text),
+        model.spelling.comparable(read) == model.spelling.folded(text),
     )
 
 
-def _first_text(sighting: Sighting, script: Script) -> str:
-    return next((reading.text for reading in readings_of(sighting, script, None)), "")
+def _first_text(found: FoundRows, pipeline: Pipeline) -> str:
+    return next((reading.text for reading in pipeline.readings_of(found, None)), "")
 
 
-def _rehearsals(base: Script, workers: Workers, progress: Progress) -> list[Example]:
-    if base.faces:
-        return rendered(base.faces, base.alphabet, _REHEARSALS, workers, progress)
+def _rehearsals(base: Pipeline, workers: Workers, progress: Progress) -> list[Example]:
+    if base.model.faces:
+        return rendered(base.model.faces, base.model.alphabet, _REHEARSALS, workers, progress)
     rng, examples, parts = np.random.default_rng(1), [], 10
     stock = Stock(None, 20, rng)
     for part in range(parts):
-        examples += stock.examples(base.kind, _REHEARSALS // parts, rng)
+        examples += stock.examples(base.profile.name, _REHEARSALS // parts, rng)
         progress("rendering", part + 1, parts)
     return examples
 
 
 def _fit(
-    script: Script,
+    model: CharacterModel,
     examples: list[Example],
     rehearsals: list[Example],
     seed: int,
     workers: Workers,
     progress: Progress,
-) -> Script:
+) -> CharacterModel:
     taught = (chr(code) for example in examples for code in example.marks["code"].tolist())
-    alphabet, rng = "".join(dict.fromkeys([*script.alphabet, *taught])), np.random.default_rng(seed)
+    alphabet, rng = "".join(dict.fromkeys([*model.alphabet, *taught])), np.random.default_rng(seed)
     if len(alphabet) > MAX_CHARACTERS:
         raise LabelError(f"the labels hold more than the limit of {MAX_CHARACTERS:,} characters")
     worse = [
@@ -195,11 +202,11 @@ def _fit(
         for example in examples * max(1, min(10, 1500 // len(examples)))
     ]
     share = _PHOTOGRAPHS_SHARE * min(1, 0.3 + len(examples) / 50)
-    lessons = StripLessons(
+    batches = StripBatches(
         alphabet, [(examples, share / 2), (worse, share / 2), (rehearsals, 1 - share)]
     )
     schedule = Schedule(int(np.clip(3 * len(examples), *_STEPS)), _RATE, seed)
     weights, bins = fit_characters(
-        script.weights, script.alphabet, lessons, schedule, workers, progress
+        model.weights, model.alphabet, batches, schedule, workers, progress
     )
-    return dataclasses.replace(script, alphabet=alphabet, weights=weights, bins=bins)
+    return dataclasses.replace(model, alphabet=alphabet, weights=weights, bins=bins)

@@ -8,11 +8,11 @@ from PIL import Image
 
 from shapesieve.text.decode.edits import aligned
 from shapesieve.text.locate.row_boxes import Placed
-from shapesieve.text.profiles.layouts import layout_of
+from shapesieve.text.pipeline import Pipeline
 from shapesieve.text.recognise import strips
+from shapesieve.text.recognise.character_model import CharacterModel
 from shapesieve.text.recognise.rows import Row
 from shapesieve.text.recognise.strips import CLASSES, PRESENT
-from shapesieve.text.script import Script
 from shapesieve.text.training.renderers.typesetting import MARK
 from shapesieve.text.training.strip_batches import Example
 
@@ -33,23 +33,23 @@ class Alignment(NamedTuple):
 
 
 def align(
-    text: str, spaced: Sequence[bool], rows: Sequence[Placed], script: Script
+    text: str, spaced: Sequence[bool], rows: Sequence[Placed], pipeline: Pipeline
 ) -> Alignment | None:
     """The plate or line that best explains the text."""
     groups = [[placed] for placed in rows]
-    groups += [group for group in layout_of(script).groups(rows) if len(group) > 1]
-    options = [_align(text, spaced, [row for row, _ in group], script) for group in groups]
+    groups += [group for group in pipeline.profile.groups(rows) if len(group) > 1]
+    options = [_align(text, spaced, [row for row, _ in group], pipeline.model) for group in groups]
     return min(options, key=lambda option: option.cost, default=None)
 
 
-def _align(text: str, spaced: Sequence[bool], rows: list[Row], script: Script) -> Alignment:
+def _align(text: str, spaced: Sequence[bool], rows: list[Row], model: CharacterModel) -> Alignment:
     found = np.vstack([row.found for row in rows])
     costs = np.full((len(text), len(found)), _UNKNOWN_CLASS)
     for number, character in enumerate(text):
-        if character in script.alphabet:
+        if character in model.alphabet:
             either = [
-                CLASSES + script.alphabet.index(c)
-                for c in (character, script.spelling.twins.get(character, character))
+                CLASSES + model.alphabet.index(c)
+                for c in (character, model.spelling.twins.get(character, character))
             ]
             costs[number] = np.minimum(-found[:, either].max(axis=1), _WORST_CLASS)
     absent, extra = np.logaddexp(0, -found[:, PRESENT]), np.logaddexp(0, found[:, PRESENT])
@@ -75,7 +75,7 @@ def _align(text: str, spaced: Sequence[bool], rows: list[Row], script: Script) -
     marks["points"] = points.view(float).reshape(-1, 3, 2)
     seen = found[slots, CLASSES:]
     clashes = frozenset(
-        character + script.alphabet[scores.argmax()]
+        character + model.alphabet[scores.argmax()]
         for character, scores, own in zip(
             text, seen, costs[np.arange(len(text)), slots], strict=True
         )

@@ -12,14 +12,16 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from shapesieve.core.errors import OptionError, ShapeError
+from shapesieve.core.progress import Progress
 from shapesieve.core.threads import Workers
 from shapesieve.io.archives import FilePath
 from shapesieve.io.images import IMAGE_SUFFIXES, ImageSource, load_grey, name_of
 from shapesieve.match.shapes.fonts import open_font, require_glyphs
 from shapesieve.text import reader_file
 from shapesieve.text.network.optimiser import Schedule
-from shapesieve.text.script import MAX_CHARACTERS, Script
-from shapesieve.text.training.fitting import Progress, fit_characters
+from shapesieve.text.pipeline import Pipeline
+from shapesieve.text.recognise.character_model import MAX_CHARACTERS
+from shapesieve.text.training.fitting import fit_characters
 from shapesieve.text.training.renderers.glyphs import (
     HEIGHT,
     Glyph,
@@ -31,7 +33,7 @@ from shapesieve.text.training.renderers.printing import pick
 from shapesieve.text.training.renderers.strokes import ALPHABET
 from shapesieve.text.training.renderers.typesetting import Sample
 from shapesieve.text.training.stock import PRINT, PRINTABLE, backdrops, close_ups, printed_label
-from shapesieve.text.training.strip_batches import Example, StripLessons
+from shapesieve.text.training.strip_batches import Example, StripBatches
 
 Face = Mapping[str, Glyph]
 
@@ -174,22 +176,24 @@ def rendered(
     return [example for part in workers.map(render, rng.spawn(_PARTS)) for example in part]
 
 
-def script_for(
+def pipeline_for(
     faces: Sequence[Face], alphabet: str, workers: Workers, progress: Progress
-) -> Script:
-    base = reader_file.builtin("print")
+) -> Pipeline:
+    pipeline = reader_file.builtin("print")
+    base = pipeline.model
     effort = max(1, len(alphabet) * len(faces) ** 0.5 / _GLYPHS_FOR_THOSE)
-    lessons = StripLessons(
+    batches = StripBatches(
         alphabet, [(rendered(faces, alphabet, int(_LABELS * effort), workers, progress), 1)]
     )
     schedule = Schedule(int(_STEPS * effort), _RATE)
     weights, bins = fit_characters(
-        base.weights, base.alphabet, lessons, schedule, workers, progress
+        base.weights, base.alphabet, batches, schedule, workers, progress
     )
-    return dataclasses.replace(
+    model = dataclasses.replace(
         base,
         alphabet=alphabet,
         weights=weights,
         bins=bins,
         faces=tuple({c: face[c] for c in alphabet} for face in faces),
     )
+    return pipeline._replace(model=model)

@@ -1,21 +1,21 @@
-"""The slopes of the losses that the two models are trained with."""
+"""The gradients of the losses that the two models are trained with."""
 
 import numpy as np
 
-from shapesieve.text.recognise.rows import chance
+from shapesieve.text.recognise.rows import sigmoid
 
 
-def odds_slope(said: np.ndarray, truth: np.ndarray | float) -> np.ndarray:
+def odds_gradient(said: np.ndarray, truth: np.ndarray | float) -> np.ndarray:
     """Of the cross-entropy of log odds."""
-    return chance(said) - truth
+    return sigmoid(said) - truth
 
 
-def pose_slope(said: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def pose_gradient(said: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Of Huber's loss."""
     return np.clip(said - truth, -1, 1)
 
 
-def class_slope(scores: np.ndarray, truth: np.ndarray, smoothing: float) -> np.ndarray:
+def class_gradient(scores: np.ndarray, truth: np.ndarray, smoothing: float) -> np.ndarray:
     """Of the cross-entropy of a softmax."""
     chances = np.exp(scores - scores.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)

@@ -14,19 +14,18 @@ from shapesieve.text.locate import locator
 from shapesieve.text.network.convolutions import random_weights
 from shapesieve.text.network.optimiser import Schedule, descend
 from shapesieve.text.recognise.strips import strip_layers
-from shapesieve.text.script import Kind
 from shapesieve.text.training.fitting import fit_characters
 from shapesieve.text.training.renderers import dots, segments, strokes
 from shapesieve.text.training.scene_batches import scene_gradient
 from shapesieve.text.training.stock import PRINTABLE, Stock
-from shapesieve.text.training.strip_batches import StripLessons
+from shapesieve.text.training.strip_batches import StripBatches
 
 
 class Recipe(NamedTuple):
     samples: int
     schedule: Schedule
     alphabet: str = ""
-    base: Kind | None = None
+    base: str | None = None
 
 
 RECIPES = {
@@ -53,12 +52,13 @@ def rebuild(part: str, fonts: Path) -> None:
         )
         reader_file.save_trained(part, weights)
         return
-    lessons = StripLessons(alphabet, [(stock.examples(part, samples, rng), 1)])
+    batches = StripBatches(alphabet, [(stock.examples(part, samples, rng), 1)])
     if base:
-        start, known = reader_file.builtin(base).weights, reader_file.builtin(base).alphabet
+        model = reader_file.builtin(base).model
+        start, known = model.weights, model.alphabet
     else:
         start, known = random_weights(strip_layers(len(alphabet)), TYPES, rng), alphabet
-    weights, bins = fit_characters(start, known, lessons, schedule, workers, progress)
+    weights, bins = fit_characters(start, known, batches, schedule, workers, progress)
     reader_file.save_trained(part, weights, alphabet, bins)
 
 

@@ -9,20 +9,20 @@ from shapesieve.edges.strengths import cell_strengths
 from shapesieve.text.locate import locator
 from shapesieve.text.locate.locator import DROP, SLANT, TEXT, places_in, reading_pyramid
 from shapesieve.text.network.convolutions import Weights, backward, forward
-from shapesieve.text.training.losses import odds_slope, pose_slope
+from shapesieve.text.training.losses import odds_gradient, pose_gradient
 from shapesieve.text.training.renderers.typesetting import Sample
 
 _SCENES_PER_BATCH = 6
 _OWN_HEIGHTS, _NEIGHBOURS_HEIGHTS = (8.5, 21.5), (6.5, 30)
 
 
-class SceneLesson(NamedTuple):
+class SceneExample(NamedTuple):
     grey: np.ndarray
     lines: np.ndarray
     """For each line: its ends and upward side as x + iy, and its plate and inverted flags."""
 
     @classmethod
-    def of(cls, scene: Sample) -> "SceneLesson":
+    def of(cls, scene: Sample) -> "SceneExample":
         lines = np.empty((len(scene.lines), 5), complex)
         for line, marks in zip(lines, scene.lines, strict=True):
             centres, tops, rights = (marks["points"] @ [1, 1j]).T
@@ -32,29 +32,31 @@ class SceneLesson(NamedTuple):
         return cls(np.array(scene.picture), lines)
 
 
-def _varied(lesson: SceneLesson, rng: np.random.Generator) -> SceneLesson:
+def _varied(example: SceneExample, rng: np.random.Generator) -> SceneExample:
     """Shift it against the grid of places, so that a scene serves many times."""
-    x, y = rng.integers(0, min(locator.SPACING, *lesson.grey.shape), 2)
-    return SceneLesson(lesson.grey[y:, x:], lesson.lines - np.array([1, 1, 0, 0, 0]) * (x + 1j * y))
+    x, y = rng.integers(0, min(locator.SPACING, *example.grey.shape), 2)
+    return SceneExample(
+        example.grey[y:, x:], example.lines - np.array([1, 1, 0, 0, 0]) * (x + 1j * y)
+    )
 
 
 def scene_gradient(
-    lessons: Sequence[SceneLesson], weights: Weights, rng: np.random.Generator
+    examples: Sequence[SceneExample], weights: Weights, rng: np.random.Generator
 ) -> Weights:
     gradients = []
-    for number in rng.integers(len(lessons), size=_SCENES_PER_BATCH):
-        grey, lines = _varied(lessons[number], rng)
+    for number in rng.integers(len(examples), size=_SCENES_PER_BATCH):
+        grey, lines = _varied(examples[number], rng)
         planes = cell_strengths(reading_pyramid(grey), 0, 0, len(grey))
         wiring, x, y = places_in(planes)
         maps = forward(weights, wiring, planes)
         said = maps[-1].reshape(-1, locator.LAYERS[-1].channels)
-        gradients.append(backward(weights, wiring, maps, _slope(said, x + 1j * y, lines)))
+        gradients.append(backward(weights, wiring, maps, _output_gradient(said, x + 1j * y, lines)))
     return [np.sum(parts, axis=0) for parts in zip(*gradients, strict=True)]
 
 
-def _slope(said: np.ndarray, places: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    slope = np.zeros_like(said)
-    slope[:, TEXT] = odds_slope(said[:, TEXT], 0)
+def _output_gradient(said: np.ndarray, places: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    gradient = np.zeros_like(said)
+    gradient[:, TEXT] = odds_gradient(said[:, TEXT], 0)
     chosen = []
     for start, end, up, plate, inverted in lines.tolist():
         length, direction = abs(end - start), (end - start) / abs(end - start)
@@ -62,7 +64,7 @@ def _slope(said: np.ndarray, places: np.ndarray, lines: np.ndarray) -> np.ndarra
         if not _NEIGHBOURS_HEIGHTS[0] < height < _NEIGHBOURS_HEIGHTS[1]:
             continue
         beyond, off = np.abs(local.real - length / 2) - length / 2, np.abs(local.imag)
-        slope[(beyond < 0.5 * height) & (off < 0.3 * height + 3.5), TEXT] = 0
+        gradient[(beyond < 0.5 * height) & (off < 0.3 * height + 3.5), TEXT] = 0
         if _OWN_HEIGHTS[0] < height < _OWN_HEIGHTS[1]:
             on = np.flatnonzero((beyond < 0) & (off < max(4.3, 0.28 * height)))
             pose = (
@@ -74,7 +76,7 @@ def _slope(said: np.ndarray, places: np.ndarray, lines: np.ndarray) -> np.ndarra
             truth[:, DROP] = -local.imag[on] / direction.real
             chosen.append((on, truth))
     for on, truth in chosen:
-        slope[on, :DROP] = odds_slope(said[on, :DROP], truth[:, :DROP]) * (2, 0.5, 0.5)
+        gradient[on, :DROP] = odds_gradient(said[on, :DROP], truth[:, :DROP]) * (2, 0.5, 0.5)
         poses = truth[:, DROP:] / locator.POSE_UNITS
-        slope[on, DROP : SLANT + 1] = 0.3 * pose_slope(said[on, DROP : SLANT + 1], poses)
-    return slope / 100
+        gradient[on, DROP : SLANT + 1] = 0.3 * pose_gradient(said[on, DROP : SLANT + 1], poses)
+    return gradient / 100

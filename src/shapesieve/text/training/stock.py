@@ -20,12 +20,12 @@ from shapesieve.text.training.renderers.backdrops import backdrop
 from shapesieve.text.training.renderers.glyphs import Typeface, font_glyphs, typeface_of
 from shapesieve.text.training.renderers.printing import pick
 from shapesieve.text.training.renderers.typesetting import Sample
-from shapesieve.text.training.scene_batches import SceneLesson
+from shapesieve.text.training.scene_batches import SceneExample
 from shapesieve.text.training.strip_batches import Example, examples_in
 
 PRINTABLE = string.digits + string.ascii_letters + string.punctuation
 
-PRINT = samples.Conditions((13, 28), 0.7, 0.2)
+PRINT = samples.Shooting((13, 28), 0.7, 0.2)
 
 _BARE_SHARE = 0.07
 
@@ -38,7 +38,7 @@ def close_ups(
     make: samples.SignMaker,
     count: int,
     surroundings: Sequence[Image.Image],
-    conditions: samples.Conditions,
+    shooting: samples.Shooting,
     rng: np.random.Generator,
 ) -> list[Example]:
     examples = []
@@ -46,7 +46,7 @@ def close_ups(
         if chance < _BARE_SHARE:
             examples += examples_in(samples.bare_clutter(surroundings, rng), rng)
         else:
-            examples += examples_in(samples.close_up(make(rng), surroundings, conditions, rng), rng)
+            examples += examples_in(samples.close_up(make(rng), surroundings, shooting, rng), rng)
     return examples
 
 
@@ -95,24 +95,24 @@ class Stock:
         return printed_label(self._print_fonts, alphabet, rng)
 
     def examples(self, kind: str, count: int, rng: np.random.Generator) -> list[Example]:
-        make, conditions = {
-            "plate": (self.plate, samples.Conditions((10.5, 30), 1.0, 0.12)),
+        make, shooting = {
+            "plate": (self.plate, samples.Shooting((10.5, 30), 1.0, 0.12)),
             "print": (self.print, PRINT),
             "digits7": (
                 self._among_words(segments.display, 0.12),
-                samples.Conditions((12, 30), 1.15, 0.4),
+                samples.Shooting((12, 30), 1.15, 0.4),
             ),
             "dot-matrix": (
                 self._among_words(dots.dotted_label, 0.04),
                 PRINT._replace(heights=(14, 30)),
             ),
         }[kind]
-        return close_ups(make, count, self.backdrops, conditions, rng)
+        return close_ups(make, count, self.backdrops, shooting, rng)
 
-    def scenes(self, count: int, rng: np.random.Generator) -> list[SceneLesson]:
+    def scenes(self, count: int, rng: np.random.Generator) -> list[SceneExample]:
         words = functools.partial(samples.signwriting, self._print_fonts)
         signs: list[samples.SignMaker] = [self.plate] * 3 + [self.print] * 2
         signs += [words] * 2
         return [
-            SceneLesson.of(samples.scene(signs, self.backdrops, 256, rng)) for _ in range(count)
+            SceneExample.of(samples.scene(signs, self.backdrops, 256, rng)) for _ in range(count)
         ]

@@ -15,7 +15,7 @@ from shapesieve.text.recognise.strips import (
     strip_edges,
     strip_wiring,
 )
-from shapesieve.text.training.losses import class_slope, odds_slope, pose_slope
+from shapesieve.text.training.losses import class_gradient, odds_gradient, pose_gradient
 from shapesieve.text.training.renderers.samples import text_height
 from shapesieve.text.training.renderers.typesetting import MARK, Sample
 
@@ -90,7 +90,7 @@ def _jittered(example: Example, rng: np.random.Generator) -> tuple[Strip, bool, 
     )
 
 
-class Batch(NamedTuple):
+class StripBatch(NamedTuple):
     planes: np.ndarray
     marks: np.ndarray
     columns: np.ndarray
@@ -99,7 +99,7 @@ class Batch(NamedTuple):
     """For each mark, the outputs RISE to WIDTH."""
 
 
-class StripLessons:
+class StripBatches:
     """Draws examples from several pools, each with its share."""
 
     def __init__(self, alphabet: str, pools: Sequence[tuple[Sequence[Example], float]]) -> None:
@@ -109,7 +109,7 @@ class StripLessons:
         self.alphabet = alphabet
         self._numbers = {ord(character): number for number, character in enumerate(alphabet)}
 
-    def batch(self, rng: np.random.Generator) -> Batch:
+    def batch(self, rng: np.random.Generator) -> StripBatch:
         planes, start = np.empty((TYPES, strips.ROWS, BATCH_COLUMNS), np.float32), 0
         marks, owners = [np.empty(0, MARK)], [np.empty((0, 11))]
         while start < BATCH_COLUMNS:
@@ -132,7 +132,7 @@ class StripLessons:
         batch, wiring = self.batch(rng), strip_wiring(BATCH_COLUMNS, self._count)
         maps = forward(weights, wiring, batch.planes)
         said = maps[-1].reshape(BATCH_COLUMNS // strips.STEP, -1)
-        return backward(weights, wiring, maps, self._slope(batch, said))
+        return backward(weights, wiring, maps, self._output_gradient(batch, said))
 
     def descriptors(
         self, weights: Weights, batches: int, rng: np.random.Generator
@@ -150,8 +150,11 @@ class StripLessons:
     def _classes(self, marks: np.ndarray) -> np.ndarray:
         return np.array([self._numbers.get(code, -1) for code in marks["code"].tolist()], int)
 
-    def _slope(self, batch: Batch, said: np.ndarray) -> np.ndarray:
-        slope, places = np.zeros_like(said), np.arange(len(said)) * strips.STEP + strips.FIRST_PLACE
+    def _output_gradient(self, batch: StripBatch, said: np.ndarray) -> np.ndarray:
+        gradient, places = (
+            np.zeros_like(said),
+            np.arange(len(said)) * strips.STEP + strips.FIRST_PLACE,
+        )
         order = np.argsort(batch.columns)
         columns = np.concatenate([[-99], batch.columns[order], [1e6]])
         after = np.searchsorted(columns, places)
@@ -160,28 +163,35 @@ class StripLessons:
         chosen = np.flatnonzero(np.abs(shift) < _NEAR)
         owners = order[nearest[chosen] - 1]
         marks, own = batch.marks[owners], said[chosen]
-        slope[:, strips.PRESENT] = odds_slope(said[:, strips.PRESENT], 0) * (np.abs(shift) > _FAR)
+        gradient[:, strips.PRESENT] = odds_gradient(said[:, strips.PRESENT], 0) * (
+            np.abs(shift) > _FAR
+        )
         flags = np.column_stack(
             [np.ones(len(marks)), *(marks[name] for name in ("belongs", "spaced", "damaged"))]
         )
-        slope[chosen, : strips.SHIFT] = odds_slope(own[:, : strips.SHIFT], flags) * (1, 0.5, 1, 1.5)
+        gradient[chosen, : strips.SHIFT] = odds_gradient(own[:, : strips.SHIFT], flags) * (
+            1,
+            0.5,
+            1,
+            1.5,
+        )
         # The gap that a cut leaves is no space, but must not make real ones less sure.
         beside_damage = marks["damaged"] | batch.marks["damaged"][owners - 1]
-        slope[chosen[beside_damage], strips.SPACED] = 0
+        gradient[chosen[beside_damage], strips.SPACED] = 0
         poses = np.column_stack([shift[chosen], batch.poses[owners]]) / strips.POSE_UNITS
-        slope[chosen, strips.SHIFT : CLASSES] = _POSE_WEIGHT * pose_slope(
+        gradient[chosen, strips.SHIFT : CLASSES] = _POSE_WEIGHT * pose_gradient(
             own[:, strips.SHIFT : CLASSES], poses
         )
         classes = self._classes(marks)
         known, scores = classes >= 0, np.s_[CLASSES : CLASSES + self._count]
-        class_slopes = class_slope(own[known, scores], classes[known], _SMOOTHING)
-        slope[chosen[known], scores] = class_slopes * np.where(
+        class_gradients = class_gradient(own[known, scores], classes[known], _SMOOTHING)
+        gradient[chosen[known], scores] = class_gradients * np.where(
             marks["damaged"][known, None], 0.3, 1
         )
-        return slope / 100
+        return gradient / 100
 
 
-def _placed(planes: np.ndarray, marks: np.ndarray, owners: np.ndarray) -> Batch:
+def _placed(planes: np.ndarray, marks: np.ndarray, owners: np.ndarray) -> StripBatch:
     """Express each mark in the coordinates of its strip."""
     origin, up, along, growth = (owners[:, n] + 1j * owners[:, n + 1] for n in (0, 2, 4, 6))
     centres, tops, rights = (marks["points"][..., 0] + 1j * marks["points"][..., 1]).T
@@ -202,4 +212,4 @@ def _placed(planes: np.ndarray, marks: np.ndarray, owners: np.ndarray) -> Batch:
     upside_down = owners[:, 10] > 0
     marks["code"][upside_down] = marks["belongs"][upside_down] = 0
     inside = (columns > 0) & (columns < owners[:, 9])
-    return Batch(planes, marks[inside], (columns + owners[:, 8])[inside], poses[inside])
+    return StripBatch(planes, marks[inside], (columns + owners[:, 8])[inside], poses[inside])

@@ -12,8 +12,8 @@ from shapesieve.text.training.renderers.camera import paste
 from shapesieve.text.training.renderers.glyphs import HEIGHT, Typeface
 from shapesieve.text.training.renderers.printing import pick, words
 from shapesieve.text.training.renderers.typesetting import (
-    Lettering,
     Sample,
+    TypesetLine,
     put,
     reweighted,
     set_line,
@@ -51,7 +51,7 @@ class _Workshop:
 
     def line(
         self, length: int, spaces: float, aspect: tuple[float, float]
-    ) -> tuple[Lettering, float]:
+    ) -> tuple[TypesetLine, float]:
         """A serial, and the horizontal zoom that gives its characters such an aspect."""
         rng, stretch = self.rng, self.rng.uniform(*aspect) * HEIGHT / self.face.width
         space = rng.uniform(0.2, 0.7) if rng.random() < 0.75 else rng.uniform(0.7, 1.5)
@@ -91,7 +91,7 @@ class _Workshop:
             )
         return sign
 
-    def stamp(self, sign: Sample, line: Lettering, zoom: float, x: float, y: float) -> None:
+    def stamp(self, sign: Sample, line: TypesetLine, zoom: float, x: float, y: float) -> None:
         rng = self.rng
         relief = int(rng.integers(-1, 2)), pick((-1, 1, 1, 2), rng), rng.uniform(0.1, 0.7)
         for middle, width in line.spaces:

@@ -14,7 +14,7 @@ from shapesieve.text.training.renderers.typesetting import Sample, put, reweight
 SignMaker = Callable[[np.random.Generator], Sample]
 
 
-class Conditions(NamedTuple):
+class Shooting(NamedTuple):
     heights: tuple[float, float]
     """Of the characters, in pixels."""
     harm: float
@@ -43,11 +43,11 @@ def _part_of(
 def close_up(
     sign: Sample,
     backdrops: Sequence[Image.Image],
-    conditions: Conditions,
+    shooting: Shooting,
     rng: np.random.Generator,
 ) -> Sample:
     """A sign with a little of its surroundings, or cropped tightly."""
-    heights, harm, cropped = conditions
+    heights, harm, cropped = shooting
     height = float(np.exp(rng.uniform(*np.log(heights))))
     seen, mask = seen_from(sign, viewpoint(sign, height / _sign_height(sign), harm, rng))
     side, above = (0, 0) if rng.random() < 0.15 else (int(2.2 * height), int(0.3 * height))

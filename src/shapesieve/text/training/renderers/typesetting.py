@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     lines: list[np.ndarray]
 
 
-class Lettering(NamedTuple):
+class TypesetLine(NamedTuple):
     """A line's ink, with PADDING all round its capitals."""
 
     ink: Image.Image
@@ -45,7 +45,7 @@ PADDING = 14
 _SIDES_CUT = 0.4  # of the damaged characters
 
 
-def set_line(text: str, face: Typeface, tracking: float = 0, space: float = 0.6) -> Lettering:
+def set_line(text: str, face: Typeface, tracking: float = 0, space: float = 0.6) -> TypesetLine:
     """`tracking` and `space` are in heights."""
     placed, spaces, pen, spaced = [], [], 0.0, True
     for character in text:
@@ -64,16 +64,16 @@ def set_line(text: str, face: Typeface, tracking: float = 0, space: float = 0.6)
         middle, level = x + shift + glyph.ink.width / 2, PADDING + HEIGHT / 2
         points = (middle, level), (middle, PADDING), (middle + face.width / 2, level)
         marks.append((ord(character), points, glyph.ink.width / face.width, spaced, 1, 0, 0))
-    return Lettering(ink, np.array(marks, MARK), [(x + shift, w) for x, w in spaces])
+    return TypesetLine(ink, np.array(marks, MARK), [(x + shift, w) for x, w in spaces])
 
 
-def reweighted(line: Lettering, amount: float) -> Lettering:
+def reweighted(line: TypesetLine, amount: float) -> TypesetLine:
     """Thicken the strokes, or thin them, as ink and dies do. `amount` is from -1 to 1."""
     ramp = np.clip((np.arange(256) - 128 + 75 * amount) * 2.4 + 128, 0, 255).astype(int)
     return line._replace(ink=line.ink.filter(ImageFilter.BoxBlur(1)).point(ramp.tolist()))
 
 
-def worn(line: Lettering, rng: np.random.Generator) -> Lettering:
+def worn(line: TypesetLine, rng: np.random.Generator) -> TypesetLine:
     """Let the paint fade in patches."""
     grain = rng.uniform(2, 9)
     shape = int(line.ink.height / grain) + 2, int(line.ink.width / grain) + 2
@@ -83,7 +83,7 @@ def worn(line: Lettering, rng: np.random.Generator) -> Lettering:
     )
 
 
-def damage(line: Lettering, index: int, rng: np.random.Generator) -> None:
+def damage(line: TypesetLine, index: int, rng: np.random.Generator) -> None:
     """Wipe out or blot a good part of one character, if that changes it enough to count."""
     mark = line.marks[index]
     (x, y), _, (right, _) = mark["points"]
@@ -108,7 +108,7 @@ def damage(line: Lettering, index: int, rng: np.random.Generator) -> None:
 
 def put(
     sign: Sample,
-    line: Lettering,
+    line: TypesetLine,
     corner: tuple[float, float],
     zoom: tuple[float, float],
     grey: float,

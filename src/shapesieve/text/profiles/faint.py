@@ -5,7 +5,6 @@ import statistics
 import numpy as np
 
 from shapesieve.text.recognise.strips import CLASSES, PRESENT, SHIFT
-from shapesieve.text.script import Script
 
 _UPPER_HALF = np.s_[8:16]  # rows of a straightened strip
 _WHOLE = np.s_[6:28]
@@ -14,12 +13,19 @@ _UNLIT = 0.14  # of the brightness of the ground
 _ABSENT = -10.0
 
 
-def is_switched_off(found: np.ndarray, grey: np.ndarray, script: Script) -> bool:
+def trust_ink(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
+    return False
+
+
+def check_segments(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
+    _drop_unlit_digits(found, _texts(found, alphabet), widths, grey)
+    return _is_switched_off(found, grey, alphabet)
+
+
+def _is_switched_off(found: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
     """Where every segment shows, only their contrast tells whether all are lit or none."""
-    if script.kind != "digits7":
-        return False
     clear = found[found[:, PRESENT] > 0]
-    if set(_texts(clear, script)) - set(".:") != {"8"}:
+    if set(_texts(clear, alphabet)) - set(".:") != {"8"}:
         return False
     columns = clear[:, SHIFT, None].astype(int) + np.arange(-5, 8)
     digits = grey[_WHOLE].take(columns, axis=1, mode="clip")
@@ -27,14 +33,8 @@ def is_switched_off(found: np.ndarray, grey: np.ndarray, script: Script) -> bool
     return bool(np.median((ground - ink) / (ground + 1)) < _UNLIT)
 
 
-def drop_faint(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, script: Script) -> None:
-    drop = {"digits7": _drop_unlit_digits, "plate": _drop_full_stops}.get(script.kind)
-    if drop and len(found):
-        drop(found, _texts(found, script), widths, grey)
-
-
-def _texts(found: np.ndarray, script: Script) -> list[str]:
-    return [script.alphabet[number] for number in found[:, CLASSES:].argmax(axis=1).tolist()]
+def _texts(found: np.ndarray, alphabet: str) -> list[str]:
+    return [alphabet[number] for number in found[:, CLASSES:].argmax(axis=1).tolist()]
 
 
 def _drop_unlit_digits(
@@ -52,14 +52,13 @@ def _drop_unlit_digits(
             break
 
 
-def _drop_full_stops(
-    found: np.ndarray, texts: list[str], widths: np.ndarray, grey: np.ndarray
-) -> None:
+def check_stems(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
     """A plate's full stop is no 1."""
-    if stems := [number for number, text in enumerate(texts) if text in "1I"]:
+    if stems := [number for number, text in enumerate(_texts(found, alphabet)) if text in "1I"]:
         contrasts, clear = _contrasts(found, widths, grey[_UPPER_HALF])
         usual = statistics.median(contrasts[number] for number in clear)
         found[[number for number in stems if contrasts[number] < _FAINT * usual], PRESENT] = _ABSENT
+    return False
 
 
 def _contrasts(
