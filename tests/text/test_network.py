@@ -104,7 +104,7 @@ def test_line_strengths_split_the_gradient_between_two_types(rng):
 def test_cell_strengths_sum_the_matchers_edges(rng, shape):
     grey = np.kron(rng.integers(0, 2, (8, 16)), np.full((9, 9), 200))[: shape[0], : shape[1]]
     pyramid = locator.reading_pyramid(grey.astype(np.uint8))
-    edges = find_edges(pyramid, 0, "gradient", kept_slope=0)
+    edges = find_edges(pyramid, 0, "gradient", kept_gradient=0)
     planes = cell_strengths(pyramid, 0, 0, shape[0])
     expected = np.zeros(planes.shape, bool)
     for kind in range(8):
