@@ -3,6 +3,7 @@
 import functools
 import io
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -53,16 +54,34 @@ def document(path, count, **options):
     return str(path)
 
 
-def video(path, count, codec="libx264", layout="yuv420p", turn=0, **options):
+def video(
+    path,
+    count,
+    codec="libx264",
+    layout="yuv420p",
+    turn=0,
+    flip=(False, False),
+    size=SIZE,
+    coding=None,
+    stamps=None,
+    **options,
+):
+    """Shown as its format says, each frame is a `shot`, whatever its stored `size` and pose."""
     with av.open(str(path), "w", options=options) as container:
-        stream = container.add_stream(codec, rate=10)
-        stream.height, stream.width = SIZE[::-1] if turn else SIZE
-        stream.pix_fmt, stream.bit_rate = layout, 2_000_000
-        if turn:
-            stream.set_display_rotation(turn)
+        stream = container.add_stream(codec, rate=10, options=coding)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = size[::-1] if turn % 180 else size
+        encoder.pix_fmt, encoder.bit_rate, encoder.thread_count = layout, 2_000_000, 1
+        if size != SIZE:
+            encoder.sample_aspect_ratio = Fraction(SIZE[1] * size[0], SIZE[0] * size[1])
+        if turn or any(flip):
+            stream.set_display_rotation(turn, *flip)
         for number in range(count):
-            stored = np.ascontiguousarray(np.rot90(shot(number % 13), -turn // 90))
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(stored, "gray")))
+            shown = np.asarray(Image.fromarray(shot(number % 13)).resize(size[::-1]))
+            stored = np.rot90(shown[:: -1 if flip[1] else 1, :: -1 if flip[0] else 1], -turn // 90)
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), "gray")
+            frame.pts = stamps[number] if stamps else number
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return str(path)
 
@@ -81,10 +100,9 @@ def lines_of(path):
 
 
 def contents(folder="."):
-    """Every file's bytes, but for the drafts that a killed process leaves."""
+    """Every file's bytes. A run's settings lose the times at which its inputs were changed."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {
-        str(path.relative_to(folder)): path.read_bytes()
-        for path in files
-        if not path.name.startswith(".shapesieve-")
-    }
+    found = {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    for name in [name for name in found if name.endswith(".run")]:
+        found[name] = found[name].partition(b'"inputs"')[0]
+    return found

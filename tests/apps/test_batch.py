@@ -1,6 +1,8 @@
 """Order, bounded memory, and each way that a run can be stopped."""
 
+import io
 import json
+import ntpath
 import os
 import pty
 import resource
@@ -18,7 +20,8 @@ from PIL import Image
 from scenery import PART_TEMPLATE
 
 import shapesieve as ss
-from shapesieve.apps.batch.journal import Journal
+from shapesieve.apps.cli import main
+from shapesieve.io.archives import replacing
 
 pytestmark = pytest.mark.usefixtures("workplace")
 
@@ -261,12 +264,94 @@ def test_draw_replaces_its_own_pictures_and_never_searches_them(command, target)
     assert runs[0] == runs[1] == (0, runs[0][1])
 
 
-def test_two_runs_cannot_share_an_output(command):
+@pytest.mark.parametrize(
+    "second", ["-o a --resume", "-o b --csv a.csv --overwrite", "--crops cut --overwrite"]
+)
+def test_two_runs_cannot_share_an_output(command, part_model, second):
+    seen = []
+    ss.Batch(part_model, folder_of(1)).save(
+        "a", csv="a.csv", crops="cut", progress=lambda *_: seen.append(command(f"{FIND} {second}"))
+    )
+    ((status, _, err),) = seen
+    assert (status, "another run" in err, len(lines_of("a"))) == (1, True, 1)
+
+
+def test_progress_has_the_usual_form_and_outcomes_their_own_callback(part_model):
+    steps, outcomes = [], []
+    batch = ss.Batch(part_model, [*folder_of(1), document("book.tif", 2)])
+    batch.save("out", progress=lambda *step: steps.append(step), on_outcome=outcomes.append)
+    assert steps == [("searching", 1, 2), ("searching", 2, 2), ("searching", 2, 2)]
+    assert [outcome.record for outcome in outcomes] == lines_of("out")
+
+
+@pytest.mark.parametrize("name", ["film.ts", "film.mp4", "film.mkv"])
+def test_a_cut_video_that_is_replaced_is_searched_from_its_start(part_model, name):
+    whole = Path(video(name, 26, **{"movflags": "faststart"} if "mp4" in name else {})).read_bytes()
+    batch = ss.Batch(part_model, [name, *folder_of(1)])
+    batch.save("whole")
+    Path(name).write_bytes(whole[: len(whole) * 2 // 3])
+    assert batch.save("parts").records < 27
+    Path(name).write_bytes(whole)
+    assert [batch.save("parts", resume=True).resumed for _ in "12"] == [1, 27]
+    assert lines_of("parts") == lines_of("whole")
+
+
+def test_a_changed_input_loses_its_outdated_records_and_files(part_model):
+    inputs = [document("book.tif", 3), *folder_of(2)]
+    (batch := ss.Batch(part_model, inputs)).save(**outputs("parts"))
+    document("book.tif", 2)
+    Image.new("L", (50, 50)).save(inputs[1])
+    batch.save(**outputs("whole"))
+    with pytest.raises(KeyboardInterrupt):
+        batch.save(**outputs("parts"), resume=True, progress=stop_after(2))
+    Path(inputs[2]).unlink()  # which is no reason to lose its result
+    batch.save(**outputs("parts"), resume=True)
+    assert contents("parts") == contents("whole")
+
+
+def test_resuming_clears_the_drafts_of_a_killed_run_but_not_of_a_living_one(part_model):
+    batch = ss.Batch(part_model, folder_of(1))
+    batch.save(**outputs("out"))
+    before = contents("out")
+    code = """import os, shapesieve.io.archives as a
+with a.replacing("out/coco"), a.replacing("out/yolo/images/a.png"): os.kill(os.getpid(), 9)"""
+    subprocess.run([sys.executable, "-c", code])
+    assert len(contents("out")) == len(before) + 2
+    with replacing("out/other"):
+        batch.save(**outputs("out"), resume=True)
+    assert contents("out") == before | {"other": b""}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("inputs", ["in", "in/**/*.png"])
+@pytest.mark.parametrize("kind", ["draw", "crops", "yolo"])
+def test_real_inputs_in_an_output_folder_are_searched(part_model, kind, inputs):
+    names = folder_of(1) + folder_of(2, "in/line1")
+    for _ in "12":
+        ss.Batch(part_model, inputs).save("out", **{kind: "in/line1"}, overwrite=True)
+        assert [record["image"] for record in lines_of("out")] == names
+
+
+def test_outputs_on_two_drives(part_model, monkeypatch):
+    monkeypatch.setattr(os.path, "relpath", lambda *_: ntpath.relpath("C:/a", "D:/b"))
+    batch = ss.Batch(part_model, folder_of(1))
+    assert [batch.save("out", csv="a.csv", resume=True).resumed for _ in "12"] == [0, 1]
+
+
+def test_a_name_that_the_console_cannot_show(monkeypatch):
+    folder_of(1, "in/図面")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(screen := io.BytesIO(), "cp1252"))
+    assert main(shlex.split(FIND)) == 0
+    assert rb"\u56f3\u9762" in screen.getvalue()
+
+
+@pytest.mark.parametrize("line", [FIND, f"{FIND} --json", "build in -o a.sieve --tree", "--help"])
+def test_a_full_standard_output_is_named(command, monkeypatch, line):
     folder_of(1)
-    other = Journal(Path("out"), Path(".out.run"))
-    status, _, err = command(f"{FIND} -o out --resume")
-    other.close()
-    assert (status, "another run" in err) == (1, True)
+    with Path("/dev/full").open("w") as full:
+        monkeypatch.setattr(sys, "stdout", full)
+        status, _, err = command(line)
+    assert (status, "standard output: cannot be written" in err) == (1, True)
 
 
 def test_the_bar_goes_to_the_terminal_and_the_records_to_the_pipe():

@@ -1,13 +1,15 @@
 """Each export is read back by the tool that it is for."""
 
 import csv
+import doctest
+import inspect
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import supervision as sv
-from archives import SIZE, document, folder_of, lines_of, shot, x_of
+from archives import SIZE, document, folder_of, lines_of, shot, video, x_of
 from PIL import Image
 from pycocotools.coco import COCO
 from scenery import PART, PART_TEMPLATE, scene_of
@@ -72,6 +74,29 @@ def test_coco(batch):
     rows, columns = np.nonzero(coco.annToMask(coco.anns[1]))
     assert (columns.mean(), rows.mean()) == pytest.approx((first["x"], first["y"]), abs=0.2)
     assert coco.anns[1]["area"] == pytest.approx(PART_TEMPLATE.size, rel=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:Loading COCO polygon")
+def test_supervision_reads_the_pages_and_frames_of_a_coco_file(part_model):
+    inputs = [document("a.tif", 2), document("a.pdf", 2, resolution=200), video("a.mp4", 2)]
+    ss.Batch(part_model, inputs + 2 * folder_of(1)).save(coco="coco.json")
+    data = sv.DetectionDataset.from_coco(".", "coco.json")
+    assert len(data) == 7
+    for _, image, detections in data:
+        boxes = (part_model.find(image).boxes + 0.5).clip(0, SIZE[::-1] * 2)
+        assert detections.xyxy == pytest.approx(boxes, abs=0.5)
+    for name in inputs:
+        Path(name).unlink()
+    assert ss.evaluate_matches(part_model, "coco.json").total.found == 7
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Batch", "crops", "to_columns", "to_detections", "from_drawing", "from_font", "from_polygon"],
+)
+def test_the_docstring_examples(name):
+    failed, attempted = doctest.testmod(inspect.getmodule(getattr(ss, name)))
+    assert attempted and not failed
 
 
 def test_yolo():

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,6 +18,7 @@ FilePath = str | os.PathLike[str]
 
 MAX_UNPACKED_BYTES = 1 << 30
 
+_DRAFT = ".shapesieve-"
 _DAMAGE = (ValueError, LookupError, TypeError, OverflowError, EOFError, RuntimeError, MemoryError)
 
 
@@ -36,12 +38,13 @@ def replacing(path: FilePath, durable: bool = True) -> Iterator[IO[bytes]]:
     A `durable` one also survives a power cut, which costs a wait for the disk.
     """
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".shapesieve-{os.urandom(6).hex()}"
+    draft = target.parent / f"{_DRAFT}{os.urandom(6).hex()}"
     try:
-        with writing(path):
+        with writing(path), contextlib.ExitStack() as stack:
             if target.exists() and not target.is_file():
                 raise OSError("it is a folder, pipe or device")
             with draft.open("xb") as file:
+                _claim(file, stack)
                 yield file
                 file.flush()
                 if durable:
@@ -52,6 +55,32 @@ def replacing(path: FilePath, durable: bool = True) -> Iterator[IO[bytes]]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def clear_drafts(folder: Path, deep: bool) -> None:
+    """Remove what `replacing` left in a process that was killed."""
+    for draft in folder.glob(f"{'**/' * deep}{_DRAFT}{'[0-9a-f]' * 12}"):
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            with draft.open("r+b") as file:
+                abandoned = _claim(file, stack)
+            if abandoned:
+                draft.unlink()
+
+
+def _claim(draft: IO[bytes], stack: contextlib.ExitStack) -> bool:
+    """Mark a draft as in use while the stack lasts, or say that another process has.
+
+    Windows needs no mark, since it deletes no open file.
+    """
+    if sys.platform != "win32":
+        import fcntl
+
+        stack.callback(os.close, held := os.dup(draft.fileno()))
+        try:
+            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:  # some network file systems have no locks
+            return not isinstance(error, BlockingIOError)
+    return True
 
 
 def identity_of(path: FilePath) -> tuple[int, int] | None:

@@ -50,9 +50,17 @@ def read_coco(path: Path, folder: Path | None) -> list[LabelledImage]:
 
 def _image(entry: dict[str, Any], labels: Path, folder: Path | None) -> LabelledImage:
     """Labelling tools keep images beside the file or in `images`; `--coco` names them as given."""
-    name, home = entry["file_name"].replace("\\", "/"), labels.parent
+    home = labels.parent
     folders = [folder] if folder else [home, home / "images", home / ".." / "images", Path()]
-    path = next((f / name for f in folders if (f / name).is_file()), folders[0] / name)
+
+    def located(key: str) -> Path:
+        name = entry[key].replace("\\", "/")
+        return next((f / name for f in folders if (f / name).is_file()), folders[0] / name)
+
     place: dict[str, int] = {key: int(entry[key]) for key in ("page", "frame") if key in entry}
+    path = located("file_name")
+    if isinstance(entry.get("source"), str):  # `--coco` has saved a picture of this page or frame
+        whole = place and located("source").is_file()
+        path, place = (located("source"), place) if whole else (path, {})
     width, height = (float(entry.get(side) or math.inf) for side in ("width", "height"))
     return LabelledImage(path, place, (width, height), [])

@@ -23,7 +23,8 @@ from shapesieve.io.images import (
     open_image,
 )
 from shapesieve.io.listing import STANDARD_INPUT, Input
-from shapesieve.io.pdf import PdfPage, page_areas
+from shapesieve.io.pdf import PdfFile, PdfPage
+from shapesieve.io.tiff import seek_slice, stacked_slices
 from shapesieve.io.video import Shot, is_video, video_shots
 
 _ANIMATED = {"AVIF", "FLI", "GIF", "PNG", "WEBP"}
@@ -40,7 +41,7 @@ class Frame(NamedTuple):
     @property
     def path(self) -> Path | None:
         """The file that `load` will open, if any."""
-        file = self.source.file if isinstance(self.source, PdfPage) else self.source
+        file = self.source.pdf.file if isinstance(self.source, PdfPage) else self.source
         return file if isinstance(file, Path) else None
 
     def load(self, colour: bool) -> Picture:
@@ -118,6 +119,8 @@ def _split(
     if head and is_video(head, name):
         return _numbered(video_shots(file, name, how.colour), name, "frame", start)
     image = decoded(lambda: open_image(file, name), name)
+    if (slices := decoded(lambda: stacked_slices(image), name)) > 1:
+        return _numbered(_slice_shots(file, slices, name, how.colour), name, "page", start)
     if decoded(lambda: has_several_pictures(image), name):
         kind = "frame" if image.format in _ANIMATED else "page"
         return _numbered(_image_shots(image, name, how.colour), name, kind, start)
@@ -126,8 +129,9 @@ def _split(
 
 
 def _pdf_pages(file: Path | IO[bytes], name: str, how: Decoding, start: int) -> Iterator[Frame]:
-    for number, pixels in enumerate(page_areas(file, name, how.dpi), 1):
-        page = PdfPage(file, number, how.dpi)
+    pdf = PdfFile(file, name)
+    for number, pixels in enumerate(pdf.page_areas(how.dpi), 1):
+        page = PdfPage(pdf, number, how.dpi)
         if isinstance(file, Path) or number <= start:
             yield Frame(name, {"page": number}, page, pixels)
         else:
@@ -155,6 +159,15 @@ def _image_shots(image: Image.Image, name: str, colour: bool) -> Iterator[Shot]:
         decoded(image.load, name)  # a frame is painted over the last, and loading sets its duration
         yield round(time, 6), partial(load_picture, image, colour, name)
         time += image.info.get("duration", 0) / 1000
+
+
+def _slice_shots(file: IO[bytes], count: int, name: str, colour: bool) -> Iterator[Shot]:
+    length = file.seek(0, io.SEEK_END)
+    for index in range(count):
+        image = decoded(lambda: open_image(file, name), name)
+        if decoded(partial(seek_slice, image, index), name) > length:
+            raise ImageError(f"{name}: the file is cut short after page {index}")
+        yield None, partial(load_picture, image, colour, name)
 
 
 def _numbered(shots: Iterator[Shot], name: str, kind: str, start: int) -> Iterator[Frame]:

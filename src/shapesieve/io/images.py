@@ -14,6 +14,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from shapesieve.core.errors import ImageError
+from shapesieve.io import tiff
 
 Result = TypeVar("Result")
 
@@ -156,7 +157,8 @@ def _as_file(source: str | os.PathLike[str] | bytes) -> IO[bytes]:
 
 def has_several_pictures(image: Image.Image) -> bool:
     """An MPO's further pictures are previews, and a PSD's are its layers."""
-    return image.format not in ("MPO", "PSD") and getattr(image, "is_animated", False)
+    animated = image.format not in ("MPO", "PSD") and getattr(image, "is_animated", False)
+    return animated or tiff.stacked_slices(image) > 1
 
 
 def _from_file(source: str | os.PathLike[str] | bytes, name: str, colour: bool) -> Picture:
@@ -183,16 +185,31 @@ def _why_unreadable(head: bytes, name: str) -> str:
 
 
 def _from_pillow(image: Image.Image, name: str, colour: bool) -> Picture:
-    check_size(*image.size, name)
+    size = tiff.square_pixel_size(image)
+    check_size(*size, name)
+    stretched = size != image.size
+    picture = _as_stored(image, name, colour)
+    if not stretched:
+        return picture
+    grey, alpha, rgb = (
+        None if layer is None else np.asarray(Image.fromarray(layer).resize(size))
+        for layer in picture
+    )
+    return Picture(np.asarray(grey), alpha, rgb)
+
+
+def _as_stored(image: Image.Image, name: str, colour: bool) -> Picture:
     tiles = getattr(image, "tile", None)
     key_factor = _KEY_FACTORS.get(str(tiles[0][3]), 1) if tiles else 1
     image.load()
+    tagged = image
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
         image = ImageOps.exif_transpose(image)
     key = image.info.get("transparency")
     if image.mode == "L" or image.mode in _DEEP_MODES:
         values = _pixels(image)
-        grey = _from_array(values, name).grey
+        grey = _from_array(tiff.true_samples(values, tagged), name).grey
+        grey = ~grey if tiff.is_negative(tagged) else grey
         return Picture(grey, None if key is None else _opacity(values != key * key_factor))
     if image.mode == "LAB":
         return _from_array(np.asarray(image.getchannel("L")), name)

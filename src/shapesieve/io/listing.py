@@ -3,7 +3,7 @@
 import glob
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,8 +36,12 @@ class Input(NamedTuple):
         return Path(self.name[self.root :] if self.root >= 0 else Path(self.name).name or "input")
 
 
-def list_inputs(sources: Sources, output_folders: Iterable[Path] = ()) -> Iterator[Input]:
-    """The inputs in order. A folder's are sorted by name, and leave out the `output_folders`."""
+def list_inputs(
+    sources: Sources,
+    output_folders: Iterable[Path] = (),
+    is_output: Callable[[str], bool] = lambda _: False,
+) -> Iterator[Input]:
+    """The inputs in order. A folder's are sorted by name, less each file that `is_output`."""
     single = str | os.PathLike | bytes | np.ndarray | Image.Image | Picture
     several = isinstance(sources, Iterable) and not isinstance(sources, single)
     outputs = {Path(os.path.realpath(folder)) for folder in output_folders}
@@ -50,11 +54,12 @@ def list_inputs(sources: Sources, output_folders: Iterable[Path] = ()) -> Iterat
         elif os.path.isdir(name := os.fsdecode(source)):
             if Path(os.path.realpath(name)) in outputs:
                 raise OptionError(f"{name} is one of the inputs; choose another output folder")
-            yield from _gathered(name, [name], len(os.path.join(name, "")), outputs)
+            yield from _gathered(name, [name], len(os.path.join(name, "")), is_output)
         elif not os.path.lexists(name) and _is_glob(name):
             fixed = name[: min(name.index(mark) for mark in "*?[" if mark in name)]
             root = len(fixed) - len(os.path.basename(fixed))
-            yield from _gathered(name, _matching(name, root, outputs), root, outputs)
+            matching = sorted(set(glob.glob(name, recursive=True)))
+            yield from _gathered(name, matching, root, is_output)
         else:
             yield Input(name, name)
 
@@ -63,15 +68,11 @@ def _is_glob(name: str) -> bool:
     return glob.escape(name) != name
 
 
-def _matching(pattern: str, root: int, outputs: set[Path]) -> list[str]:
-    below = outputs - {Path(os.path.realpath(pattern[:root]))}
-    names = sorted(set(glob.glob(pattern, recursive=True)))
-    return [n for n in names if not below or below.isdisjoint(Path(os.path.realpath(n)).parents)]
-
-
-def _gathered(given: str, names: list[str], root: int, outputs: set[Path]) -> Iterator[Input]:
+def _gathered(
+    given: str, names: list[str], root: int, is_output: Callable[[str], bool]
+) -> Iterator[Input]:
     """The usable files among and under `names`, each once."""
-    folders = {identity_of(folder) for folder in outputs}
+    folders = set()
     asked = Path(given).suffix if not os.path.isdir(given) else ""  # as in *.dat
     waiting, found, skipped = names[::-1], set(), []
     while waiting:
@@ -87,6 +88,8 @@ def _gathered(given: str, names: list[str], root: int, outputs: set[Path]) -> It
                 except OSError as error:
                     found.add(name)
                     yield Input(name, ImageError(f"{name}: {error.strerror}"), root)
+        elif is_output(name):
+            continue
         elif suffix.lower() in _SUFFIXES or (asked and suffix == asked):
             found.add(name)
             yield Input(name, name, root)

@@ -1,6 +1,5 @@
 """The frames of a video, decoded in order."""
 
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -11,7 +10,8 @@ import numpy as np
 
 from shapesieve.core.errors import ImageError
 from shapesieve.core.extras import optional_module
-from shapesieve.io.images import Picture, load_picture
+from shapesieve.io.images import Picture, check_size, load_picture
+from shapesieve.io.timeline import Timeline
 
 VIDEO_SUFFIXES = {".3gp", ".avi", ".flv", ".h264", ".h265", ".m2ts", ".m4v", ".mjpeg", ".mjpg"}
 VIDEO_SUFFIXES |= {".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm"}
@@ -23,6 +23,7 @@ _SIGNATURE = re.compile(
     re.DOTALL,
 )
 _MATROSKA_LENGTH = re.compile(rb"\x1aE\xdf\xa3.{0,99}?\x18S\x80g\x01([^\xff].{6})", re.DOTALL)
+_ONE_FIELD = 0.6  # a pixel narrower than this is from a picture with every other line left out
 
 Shot = tuple[float | None, Callable[[], Picture] | ImageError]
 """Seconds from the first frame, and how to get the picture or why there is none."""
@@ -45,31 +46,21 @@ def video_shots(file: IO[bytes], name: str, colour: bool) -> Iterator[Shot]:
             stream.codec_context.thread_count = 1  # the batch shares out the cores
             index = stream.index_entries
             indexed = index[-1].pos + index[-1].size if len(index) else 0
-            yield from _shots(av, container, stream, name, colour)
+            timeline, screen = Timeline(av, container, stream, file), _Screen(av, stream)
+            number = -1
+            for number, (time, frame) in enumerate(timeline):
+                if frame is None:
+                    yield None, ImageError(f"{name}: frame {number} is damaged")
+                else:
+                    yield round(time, 6), partial(screen.picture, frame, name, colour)
         if max(indexed, _stated_length(file)) > file.seek(0, os.SEEK_END):
             raise ImageError(f"{name}: the video is cut short")
+        if number < 0:
+            raise ImageError(f"{name}: the video has no frames that can be decoded")
+        if timeline.demuxer.ended_early:
+            raise ImageError(f"{name}: the video is damaged, and some frames are missing")
     except (av.FFmpegError, OSError) as error:
         raise ImageError(f"{name}: cannot decode the video ({error.strerror})") from error
-
-
-def _shots(av: Any, container: Any, stream: Any, name: str, colour: bool) -> Iterator[Shot]:
-    start, numbers = None, itertools.count()
-    converter = av.video.reformatter.VideoReformatter()  # setting one up costs more than a frame
-    rate = float(stream.average_rate or stream.guessed_rate or 25)
-    for packet in container.demux(stream):
-        try:
-            frames = packet.decode()
-        except av.FFmpegError:
-            frames = [None]
-        for frame, number in zip(frames, numbers, strict=False):
-            if frame is None or frame.is_corrupt:
-                yield None, ImageError(f"{name}: frame {number} is damaged")
-                continue
-            time = number / rate if frame.time is None else frame.time
-            start = time - number / rate if start is None else start
-            yield round(time - start, 6), partial(_picture, converter, frame, name, colour)
-    if not next(numbers):
-        raise ImageError(f"{name}: the video has no frames")
 
 
 def _stated_length(file: IO[bytes]) -> int:
@@ -84,11 +75,41 @@ def _stated_length(file: IO[bytes]) -> int:
     return end
 
 
-def _picture(converter: Any, frame: Any, name: str, colour: bool) -> Picture:
-    def upright(layout: str) -> np.ndarray:
-        pixels = converter.reformat(frame, format=layout, threads=1).to_ndarray()
-        return np.rot90(pixels, round(frame.rotation / 90))
+class _Screen:
+    """Shows frames as a player does: with square pixels, and turned or mirrored."""
 
-    deep = frame.format.components[0].bits > 8
-    grey = load_picture(upright("gray16le" if deep else "gray"), name=name).grey
-    return Picture(grey, None, upright("rgb24") if colour else None)
+    def __init__(self, av: Any, stream: Any) -> None:
+        self._converter = av.video.reformatter.VideoReformatter()  # costs more than a frame
+        self._codec = stream.codec_context
+        # The container's word overrides the codec's, which may change along the way.
+        stated = stream.sample_aspect_ratio
+        self._aspect = stated if stated != self._codec.sample_aspect_ratio else None
+        self._matrices: dict[float, list[int]] = {}
+
+    def picture(self, frame: Any, name: str, colour: bool) -> Picture:
+        aspect = float(self._aspect or self._codec.sample_aspect_ratio or 1)
+        lines = 2 if aspect < _ONE_FIELD else 1
+        width, height = max(1, round(frame.width * aspect * lines)), frame.height * lines
+        check_size(width, height, name)
+
+        def shown(layout: str) -> np.ndarray:
+            method = None if (width, height) == (frame.width, frame.height) else "BICUBIC"
+            converted = self._converter.reformat(
+                frame, width, height, layout, interpolation=method, threads=1
+            )
+            return self._upright(converted.to_ndarray(), frame)
+
+        deep = frame.format.components[0].bits > 8
+        grey = load_picture(shown("gray16le" if deep else "gray"), name=name).grey
+        return Picture(grey, None, shown("rgb24") if colour else None)
+
+    def _upright(self, pixels: np.ndarray, frame: Any) -> np.ndarray:
+        """The display matrix takes (x, y) to (a x + c y, b x + d y)."""
+        if frame.rotation not in self._matrices:  # side data keeps a frame until Python collects it
+            data = frame.side_data.get("DISPLAYMATRIX")
+            matrix = [1, 0, 0, 0, 1] if data is None else np.frombuffer(data, np.int32).tolist()
+            self._matrices[frame.rotation] = matrix[:5]
+        a, b, _, c, d = self._matrices[frame.rotation]
+        if abs(b) > abs(a):
+            pixels, a, d = pixels.swapaxes(0, 1), c, b
+        return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

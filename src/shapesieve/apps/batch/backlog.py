@@ -1,13 +1,19 @@
 """What a resumed run still has to do."""
 
 import collections
-from collections.abc import Iterable, Iterator, Sequence
+import contextlib
+import stat
+from collections.abc import Container, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from shapesieve.core.errors import OptionError
 from shapesieve.io.exports.records import Record
 from shapesieve.io.frames import position_of
 from shapesieve.io.listing import Input
+
+Versions = dict[str, list[int]]
+"""Each file's size and time of change, by its name."""
 
 
 class Backlog(NamedTuple):
@@ -21,16 +27,28 @@ class Backlog(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """The frames of one input that have an error for a record."""
+    """The frames of one input to search again: those with an error, or all if it has changed."""
 
     number: int
     positions: set[int]
     recorded: int
     """How many of its frames have a record of any kind."""
+    changed: bool = False
 
     def holds(self, position: int) -> bool:
         """An error at the end may stand for all of the frames from there on."""
-        return min(position, self.recorded - 1) in self.positions
+        return self.changed or min(position, self.recorded - 1) in self.positions
+
+
+def versions_of(inputs: Iterable[Input]) -> Versions:
+    versions = {}
+    for entry in inputs:
+        with contextlib.suppress(OSError, ValueError):
+            if isinstance(entry.source, str):
+                status = Path(entry.source).stat()
+                if stat.S_ISREG(status.st_mode):
+                    versions[entry.name] = [status.st_size, status.st_mtime_ns]
+    return versions
 
 
 def numbered(records: Iterable[Record]) -> Iterator[tuple[int, Record]]:
@@ -41,7 +59,9 @@ def numbered(records: Iterable[Record]) -> Iterator[tuple[int, Record]]:
         yield number, record
 
 
-def backlog_after(records: Iterable[Record], inputs: Sequence[Input]) -> Backlog:
+def backlog_after(
+    records: Iterable[Record], inputs: Sequence[Input], changed: Container[str] = ()
+) -> Backlog:
     """Files may have been added since. Only the last one recorded can be unfinished."""
     places = collections.defaultdict(list)  # a file may be named twice
     for number in reversed(range(len(inputs))):
@@ -62,7 +82,7 @@ def backlog_after(records: Iterable[Record], inputs: Sequence[Input]) -> Backlog
                 )
         position = position_of(record) + 1
         unfinished = listed and ("page" in record or "frame" in record)
-        if listed and "error" in record:
+        if listed and ("error" in record or name in changed):
             failed[number].add(position - 1)
         if number in failed:
             lengths[number] = position
@@ -71,5 +91,5 @@ def backlog_after(records: Iterable[Record], inputs: Sequence[Input]) -> Backlog
         begun + [inputs[number] for number in rest],
         len(begun) - unfinished,
         position * unfinished,
-        [Failure(number, positions, lengths[number]) for number, positions in failed.items()],
+        [Failure(n, own, lengths[n], begun[n].name in changed) for n, own in failed.items()],
     )

@@ -4,13 +4,15 @@ Records are appended in order, one line each, after the files that go with them.
 stops a run, its whole lines say exactly what is done.
 """
 
+import contextlib
+import errno
 import json
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from shapesieve.apps.batch.backlog import Versions
 from shapesieve.core.errors import OptionError, OutputError
 from shapesieve.io.archives import replacing, writing
 from shapesieve.io.exports.records import Record
@@ -51,32 +53,41 @@ def _line(record: Record) -> bytes:
     return f"{json.dumps(record)}\n".encode()
 
 
+@contextlib.contextmanager
+def locked(output: Path, lock_path: Path) -> Iterator[None]:
+    """Keep other runs from an output. The system releases the lock of a process that dies."""
+    import filelock
+
+    lock = filelock.FileLock(lock_path)
+    with writing(output):
+        lock_path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise OutputError(f"{output}: another run is writing it") from None
+        except (NotImplementedError, OSError) as error:  # some network file systems have no locks
+            if isinstance(error, OSError) and error.errno != errno.ENOLCK:
+                raise
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 class Journal(Stream):
     def __init__(self, path: Path, settings_path: Path) -> None:
-        self._settings_path = settings_path
-        self._open(path)
-
-    def _open(self, path: Path) -> None:
         super().__init__(path)
-        if sys.platform != "win32":
-            import fcntl
+        self._settings_path = settings_path
 
-            try:
-                fcntl.flock(self.file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                self.file.close()
-                raise OutputError(f"{path}: another run is writing it") from None
-            except OSError:  # some network file systems have no locks
-                pass
-
-    def begin(self, settings: dict[str, Any]) -> None:
-        self.cut(0)
+    def save_settings(self, settings: dict[str, Any], versions: Versions) -> None:
         with replacing(self._settings_path) as file:
-            file.write(json.dumps(settings, indent=1).encode())
+            file.write(json.dumps(settings | {"inputs": versions}).encode())
 
-    def resume(self, settings: dict[str, Any]) -> None:
+    def resume(self, settings: dict[str, Any]) -> Versions:
+        """Gives the versions of the inputs that the records are about."""
         try:
             saved = dict(json.loads(self._settings_path.read_bytes()))
+            versions = dict(saved.pop("inputs", {}))
         except (OSError, ValueError, TypeError) as error:
             raise OptionError(f"cannot resume: {self._settings_path} is damaged") from error
         if changed := [key for key in saved | settings if saved.get(key) != settings.get(key)]:
@@ -85,6 +96,7 @@ class Journal(Stream):
                 "restore them, or start again with --overwrite"
             )
         self.cut(sum(length for _, length in self._lines()))
+        return versions
 
     def append(self, record: Record) -> None:
         self.write(_line(record))
@@ -94,7 +106,7 @@ class Journal(Stream):
         with replacing(self.path) as draft:
             draft.writelines(map(_line, records))
             self.close()  # Windows replaces no open file
-        self._open(self.path)
+        super().__init__(self.path)
 
     def records(self) -> Iterator[Record]:
         return (record for record, _ in self._lines())

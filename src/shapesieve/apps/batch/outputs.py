@@ -3,15 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 from shapesieve.core.errors import OptionError
 from shapesieve.io.archives import FilePath, check_outputs
-from shapesieve.io.exports.pictures import FORMATS
+from shapesieve.io.exports.pictures import FORMATS, is_marked
 from shapesieve.io.listing import STANDARD_INPUT, Input
 
 _STEM_BYTES = 140  # leaves room for a page and a label within a file system's 255
+_DRAWN = "-matches.png", "-readings.png"
 _LIKE_A_FRAME = re.compile(r"\.(page|frame)-\d+$")  # as the pages of another file are named
 
 
@@ -38,8 +40,45 @@ class Outputs:
         return [path for path in (self.yolo, self.crops) if path]
 
     @property
+    def frames(self) -> Path | None:
+        """The folder for the pictures of pages and frames that the COCO file names."""
+        return self.coco and self.coco.parent / f"{self.coco.stem}-frames"
+
+    @property
     def folders(self) -> list[Path]:
-        return self.data_folders + ([self.draw] if self.draw and not self.one_picture else [])
+        drawn = None if self.one_picture else self.draw
+        return self.data_folders + [path for path in (drawn, self.frames) if path]
+
+    @property
+    def locks(self) -> dict[Path, Path]:
+        """Each output that only one run may write, the journal's first, and its lock file."""
+        real = {path: Path(os.path.realpath(path)) for path in self.files}
+        locks = {path: file.parent / f".{file.name}.lock" for path, file in real.items()}
+        return locks | {folder: folder / ".shapesieve.lock" for folder in self.data_folders}
+
+    def is_output(self, name: str) -> bool:
+        """Whether a run wrote this file. The user's own may lie in an output folder too."""
+        if not self._real_folders:
+            return False
+        if (folder := os.path.dirname(name)) not in self._kinds_in:
+            real = Path(os.path.realpath(folder))
+            inside = (kind for kind, own in self._real_folders.items() if real.is_relative_to(own))
+            self._kinds_in[folder] = set(inside)
+        kinds = self._kinds_in[folder]
+        if "yolo" in kinds and name.endswith((".txt", ".yaml")):
+            return True
+        return bool(kinds - (set() if name.endswith(_DRAWN) else {"draw"})) and is_marked(
+            Path(name)
+        )
+
+    @cached_property
+    def _real_folders(self) -> dict[str, str]:
+        paths = {kind: getattr(self, kind) for kind in ("yolo", "crops", "draw", "frames")}
+        return {kind: os.path.realpath(p) for kind, p in paths.items() if p and p.is_dir()}
+
+    @cached_property
+    def _kinds_in(self) -> dict[str, set[str]]:
+        return {}
 
     @property
     def journal(self) -> tuple[Path, Path] | None:
@@ -55,7 +94,8 @@ class Outputs:
     def settings(self) -> dict[str, str]:
         """The outputs as seen from the journal, so that a whole folder may be moved."""
         home = self.journal[1].parent if self.journal else Path()
-        return {kind: os.path.relpath(path, home) for kind, path in vars(self).items() if path}
+        paths = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {kind: _seen_from(home, path) for kind, path in paths.items() if path}
 
     def check(self, inputs: Iterable[FilePath]) -> None:
         """Refuse what is wrong whatever the user allows."""
@@ -79,6 +119,13 @@ class Outputs:
         """An output that already holds something."""
         filled = (f for f in self.data_folders if f.is_dir() and any(f.glob("[!.]*")))
         return next((path for path in self.files if os.path.exists(path)), next(filled, None))
+
+
+def _seen_from(home: Path, path: Path) -> str:
+    try:
+        return os.path.relpath(path, home)
+    except ValueError:  # on another drive
+        return os.path.abspath(path)
 
 
 def stems_for(inputs: Sequence[Input]) -> list[str]:

@@ -15,13 +15,12 @@ from shapesieve.apps.batch.pools import Pool, ThreadPool, in_order
 from shapesieve.apps.batch.searches import Search, search_with
 from shapesieve.apps.batch.writer import Summary, Writer
 from shapesieve.core.errors import OptionError
+from shapesieve.core.progress import Progress
 from shapesieve.core.threads import checked_threads
 from shapesieve.io.archives import FilePath
 from shapesieve.io.exports.records import Record
 from shapesieve.io.frames import Decoding, Frame, frames_of, position_of
 from shapesieve.io.listing import Input, Sources, list_inputs
-
-Progress = Callable[[Outcome, int, int], None]
 
 DPI, _MOST_DPI = 200.0, 9600
 
@@ -50,6 +49,16 @@ class Batch:
     **options
         Those of `Model.find` and `explain=True` or `at=(x, y)`; or those of `Reader.read` and
         `expect`, a text to verify.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> wedge = ss.from_polygon([(0, 0), (60, 0), (0, 40)])
+    >>> model = ss.Model.build({"wedge": wedge}, angle=0)
+    >>> for record in ss.Batch(model, [wedge.image, "absent.png"]):
+    ...     print(record.get("error") or record["matches"][0]["label"])
+    wedge
+    absent.png: No such file or directory
     """
 
     def __init__(
@@ -87,6 +96,7 @@ class Batch:
         resume: bool = False,
         overwrite: bool = False,
         progress: Progress | None = None,
+        on_outcome: Callable[[Outcome], object] | None = None,
         protect: Sequence[FilePath] = (),
     ) -> Summary:
         """Run the batch, writing each result as it arrives.
@@ -98,22 +108,31 @@ class Batch:
         yolo, crops, draw
             Folders to fill. For a single image, `draw` may name the picture.
         resume
-            Finish a run that was stopped, and try its failures again; or start it if there is
-            none. The tool, the options and the outputs must be the same.
+            Finish a run that was stopped, and search again what failed or has changed; or start
+            it if there is none. The tool, the options and the outputs must be the same.
         overwrite
             Replace existing outputs. An input is never replaced.
         progress
-            Called after each record is written, with an object whose `record` it is, the inputs
-            reached so far, and their total.
+            Called after each record is written, with `"searching"`, the inputs reached so far,
+            and their total.
+        on_outcome
+            Called before that, with an object that has the `record`, a `remark` that puts its
+            explanation or verdict in words, and the lines of its `log`.
         protect
             More files that no output may replace, such as the model's.
+
+        Returns
+        -------
+        Summary
+            The counts of `records`, of results `found`, and of the records that `failed`, were
+            `resumed` or are `unverified`.
         """
         outputs = Outputs(*(Path(p) if p else None for p in (jsonl, csv, coco, yolo, crops, draw)))
-        inputs = list(list_inputs(self._inputs, outputs.folders))
+        inputs = list(list_inputs(self._inputs, outputs.folders, outputs.is_output))
         writer = Writer(outputs, self._search, inputs, protect, overwrite)
         one = outputs.one_picture
         suffix = one.suffix if one else ".png" if draw else ""
-        job = Job(self._search, suffix, bool(crops), bool(yolo), sizes=bool(coco))
+        job = Job(self._search, suffix, bool(crops), bool(yolo), bool(coco))
         peeked = list(itertools.islice(self._frames(job, inputs), 2)) if one else []
         if len(peeked) > 1:
             raise OptionError("with several images, pages or frames, --draw takes a folder")
@@ -122,8 +141,10 @@ class Batch:
             def outcomes(frames: Iterable[tuple[int, Frame]]) -> Iterator[tuple[int, Outcome]]:
                 for number, outcome in in_order(pool, frames):
                     yield number, outcome
+                    if on_outcome:
+                        on_outcome(outcome)
                     if progress:
-                        progress(outcome, number + 1, len(writer.backlog.inputs))
+                        progress("searching", number + 1, len(writer.backlog.inputs))
 
             if writer.backlog.failures:
                 writer.mend(outcomes(self._failed_frames(job, writer.backlog)))

@@ -6,17 +6,25 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from shapesieve.apps.batch.backlog import Backlog, backlog_after, numbered
-from shapesieve.apps.batch.job import Attachment, Outcome
-from shapesieve.apps.batch.journal import Journal, Stream
+from shapesieve.apps.batch.backlog import Backlog, backlog_after, numbered, versions_of
+from shapesieve.apps.batch.job import (
+    YOLO_LABELS,
+    YOLO_PICTURE,
+    Attachment,
+    Outcome,
+    coco_picture,
+    crop_pictures,
+    drawn_picture,
+)
+from shapesieve.apps.batch.journal import Journal, Stream, locked
 from shapesieve.apps.batch.outputs import Outputs, stems_for
 from shapesieve.apps.batch.searches import Search
 from shapesieve.core.errors import OptionError
-from shapesieve.io.archives import FilePath, identity_of, replacing, writing
+from shapesieve.io.archives import FilePath, clear_drafts, identity_of, replacing, writing
 from shapesieve.io.exports import tables, yolo
 from shapesieve.io.exports.coco import is_as_written, write_coco
 from shapesieve.io.exports.pictures import is_marked
@@ -69,19 +77,46 @@ class Writer:
             self._check_pictures()
         with contextlib.ExitStack() as stack:
             if paths:
-                settings = self._search.settings() | decoding | outputs.settings()
-                self._journal = journal = stack.enter_context(contextlib.closing(Journal(*paths)))
-                if resuming:
-                    journal.resume(settings)
-                    self.backlog = backlog_after(journal.records(), self._listed)
-                    self._check_unedited(journal)
-                else:
-                    journal.begin(settings)
+                journal = self._open_journal(stack, paths, resuming, decoding)
                 self._start_exports(stack, journal, resuming)
+            if resume or self._overwrite:
+                for path in [*outputs.files, *filter(None, [outputs.one_picture])]:
+                    clear_drafts(Path(os.path.realpath(path)).parent, deep=False)
+                for folder in outputs.folders:
+                    clear_drafts(folder, deep=True)
             yield
             if outputs.coco:
                 with replacing(outputs.coco) as file:
-                    write_coco(file, journal.records, self._search.classes)
+                    write_coco(file, lambda: self._coco_images(journal), self._search.classes)
+
+    def _open_journal(
+        self,
+        stack: contextlib.ExitStack,
+        paths: tuple[Path, Path],
+        resuming: bool,
+        decoding: dict[str, Any],
+    ) -> Journal:
+        settings = self._search.settings() | decoding | self._outputs.settings()
+        versions = versions_of(self._listed)  # before they are read, so that no change is missed
+        own, *others = self._outputs.locks.items()
+        for lock in [own] if resuming else [own, *others]:
+            stack.enter_context(locked(*lock))
+        self._journal = journal = stack.enter_context(contextlib.closing(Journal(*paths)))
+        earlier = {}
+        if resuming:
+            earlier = journal.resume(settings)
+            changed = {name for name, own in versions.items() if earlier.get(name, own) != own}
+            self.backlog = backlog_after(journal.records(), self._listed, changed)
+            for lock in others:
+                stack.enter_context(locked(*lock))
+            self._check_unedited(journal)
+        else:
+            journal.cut(0)
+        # A file that has changed keeps its earlier version until its records are replaced.
+        self._save_versions = partial(journal.save_settings, settings, earlier | versions)
+        if not any(failure.changed for failure in self.backlog.failures):
+            self._save_versions()
+        return journal
 
     def write(self, number: int, outcome: Outcome) -> None:
         """`number` is the input's place in the backlog."""
@@ -91,30 +126,63 @@ class Writer:
         self._tabulate([record])
 
     def mend(self, retried: Iterable[tuple[int, Outcome]]) -> None:
-        """Put the outcomes of a second try in the places of the errors."""
+        """Put the outcomes of a second try in the places of the errors and outdated records."""
         journal = self._journal
         assert journal
+        changed = {failure.number for failure in self.backlog.failures if failure.changed}
+        for number, record in numbered(journal.records()) if changed else []:
+            if number in changed:
+                self._remove_files(number, record)
+                self.summary.resumed -= 1
 
         def place(entry: tuple[int, Record]) -> tuple[int, int]:
             return entry[0], position_of(entry[1])
 
         def mended() -> Iterator[Record]:
             new = ((number, self._with_files_saved(number, own)) for number, own in retried)
-            merged = heapq.merge(new, numbered(journal.records()), key=place)
+            kept = (entry for entry in numbered(journal.records()) if entry[0] not in changed)
+            merged = heapq.merge(new, kept, key=place)
             for _, versions in itertools.groupby(merged, place):
                 yield next(versions)[1]
             if self._csv:  # a table of the earlier records would look edited to the next run
                 self._csv.cut(0)
 
         journal.rewrite(mended())
+        self._save_versions()
         self.backlog = backlog_after(journal.records(), self._listed)
         self.summary = Summary(resumed=self.summary.resumed)
         self._tabulate_all(journal)
 
     def _with_files_saved(self, number: int, outcome: Outcome) -> Record:
         for attachment in outcome.attachments:
-            self._save(self._path_for(attachment, number, outcome.record), attachment)
+            path = self._path_for(attachment.output, attachment.name, number, outcome.record)
+            self._save(path, attachment)
         return outcome.record
+
+    def _remove_files(self, number: int, record: Record) -> None:
+        """Those of an outdated record, which the new records may have no counterpart for."""
+        names = [("crops", name) for name in crop_pictures(record)]
+        names += [("yolo", YOLO_LABELS), ("yolo", YOLO_PICTURE), ("frames", coco_picture(record))]
+        for output, name in [*names, ("draw", drawn_picture(self._search.key))]:
+            if "error" not in record and getattr(self._outputs, output):
+                path = self._path_for(output, name, number, record)
+                ours = name == YOLO_LABELS or is_marked(path)
+                if ours and identity_of(path) not in self._identities:
+                    with writing(path):
+                        path.unlink(missing_ok=True)
+
+    def _coco_images(self, journal: Journal) -> Iterator[tuple[str, Record]]:
+        """Each file name occurs once, as readers of COCO demand."""
+        seen = set()
+        for number, record in numbered(journal.records()):
+            if "error" in record:
+                continue
+            if "page" in record or "frame" in record:
+                path = self._path_for("frames", coco_picture(record), number, record)
+                yield path.relative_to(self._outputs.coco.parent).as_posix(), record  # type: ignore[union-attr]
+            elif (name := os.path.realpath(record["image"])) not in seen:
+                seen.add(name)
+                yield record["image"], record
 
     def _may_resume(self, resume: bool) -> bool:
         paths = self._outputs.journal
@@ -156,7 +224,9 @@ class Writer:
             self._check_replaceable(one, "draw")
         elif (folder := self._outputs.draw) and folder.is_dir():
             for stem in self._stems:
-                self._check_replaceable(folder / f"{stem}-{self._search.key}.png", "draw")
+                self._check_replaceable(
+                    folder / drawn_picture(self._search.key).format(stem), "draw"
+                )
 
     def _start_exports(self, stack: contextlib.ExitStack, journal: Journal, resuming: bool) -> None:
         outputs = self._outputs
@@ -187,14 +257,14 @@ class Writer:
             if self._csv:
                 self._csv.write(tables.csv_rows(record, self._search.key))
 
-    def _path_for(self, attachment: Attachment, number: int, record: Record) -> Path:
-        if attachment.output == "draw" and self._outputs.one_picture:
+    def _path_for(self, output: str, name: str, number: int, record: Record) -> Path:
+        if output == "draw" and self._outputs.one_picture:
             return self._outputs.one_picture
         stem = self._stems[number]
         for kind, digits in ("page", 4), ("frame", 6):
             if kind in record:
                 stem += f".{kind}-{record[kind]:0{digits}}"
-        return getattr(self._outputs, attachment.output) / attachment.name.format(stem)
+        return getattr(self._outputs, output) / name.format(stem)
 
     def _save(self, path: Path, attachment: Attachment) -> None:
         self._check_replaceable(path, attachment.output)
@@ -208,8 +278,11 @@ class Writer:
             return
         if identity in self._identities:
             raise OptionError(f"{path} is one of the inputs; choose another name for the output")
-        if output == "draw" and not self._overwrite and not is_marked(path):
-            raise OptionError(f"{path} exists and --draw did not make it; --overwrite replaces it")
+        option = {"draw": "--draw", "frames": "--coco"}.get(output)
+        if option and not self._overwrite and not is_marked(path):
+            raise OptionError(
+                f"{path} exists and {option} did not make it; --overwrite replaces it"
+            )
 
     @cached_property
     def _identities(self) -> set[tuple[int, int] | None]:

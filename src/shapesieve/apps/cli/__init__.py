@@ -2,7 +2,7 @@
 
 import atexit
 import gc
-import os
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from shapesieve.apps.cli.build import build
 from shapesieve.apps.cli.evaluate import evaluate
 from shapesieve.apps.cli.find import find
 from shapesieve.apps.cli.learn import learn
-from shapesieve.apps.cli.messages import tell
+from shapesieve.apps.cli.messages import show, tell
 from shapesieve.apps.cli.read import read
 from shapesieve.apps.cli.studio import studio
 
@@ -36,9 +36,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
     warnings.filterwarnings("ignore", ".*decompression bomb")  # Pillow's limit is not ours
     atexit.register(gc.freeze)  # collecting Numba's objects at exit would take 0.15 s
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a code page lacks most of the world's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        command, bound, _ = app.parse_args(arguments, exit_on_error=False)
-        return command(*bound.args, **bound.kwargs) or 0
+        try:
+            command, bound, _ = app.parse_args(arguments, exit_on_error=False)
+            return command(*bound.args, **bound.kwargs) or 0
+        finally:
+            show(end="")  # a full disk may show only now
     except CycloptsError:  # it has printed the cause
         return WRONG_USAGE
     except ss.ShapesieveError as error:
@@ -47,5 +52,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would fail too
+        return FAILED
+    except OSError as error:
+        tell(f"error: {error}")
         return FAILED

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 import shapesieve as ss
-from shapesieve.apps.cli.messages import printable, progress_bar, table, tell
+from shapesieve.apps.cli.messages import printable, progress_bar, show, table, tell
 
 Flag = Annotated[bool, Parameter(show_default=False)]
 Box = Annotated[tuple[int, int, int, int] | None, Parameter(metavar="X Y W H")]
@@ -39,7 +39,7 @@ class BatchOptions:
     draw
         A picture to draw the results on, or a folder for several images.
     resume
-        Finish a run that was stopped, and try its failures again.
+        Finish a run that was stopped, and search again what failed or has changed.
     overwrite
         Replace existing outputs.
     files_from
@@ -136,24 +136,24 @@ def run_batch(
     resumable = bool(files or batch.yolo or batch.crops)
     with _advice(resumable), progress_bar() as advance:
 
-        def show(outcome: Any, done: int, total: int) -> None:
+        def report(outcome: Any) -> None:
             record = outcome.record
             if "error" in record:
                 tell(f"error: {record['error']}")
             if batch.json:
-                print(json.dumps(record), flush=True)
+                show(json.dumps(record))
             elif not files and "error" not in record:
-                print(display.text(record, outcome.remark), flush=True)
+                show(display.text(record, outcome.remark))
             for line in outcome.log:
                 tell(line)
-            advance("", done, total)
 
         summary = work.save(
             batch.output,
             **exports,
             resume=batch.resume,
             overwrite=batch.overwrite,
-            progress=show,
+            progress=lambda _, done, total: advance("", done, total),
+            on_outcome=report,
             protect=[*protect, *filter(None, [batch.files_from])],
         )
     if resumable:

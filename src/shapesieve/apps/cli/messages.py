@@ -1,10 +1,13 @@
 """Text for a terminal."""
 
 import contextlib
+import os
 import sys
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
 from typing import Any
+
+from shapesieve.core.errors import OutputError
 
 _SECONDS_BEFORE_A_BAR = 0.3
 
@@ -24,6 +27,17 @@ def table(rows: Sequence[Sequence[str]], left: Container[int]) -> str:
 
 def tell(message: str) -> None:
     print(f"shapesieve: {printable(message)}", file=sys.stderr)
+
+
+def show(text: str = "", end: str = "\n") -> None:
+    """Print at once. Only a reader that has gone, as `head` does, raises no OutputError."""
+    try:
+        print(text, end=end, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting would fail too
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise OutputError(f"standard output: cannot be written ({error.strerror})") from error
 
 
 @contextlib.contextmanager

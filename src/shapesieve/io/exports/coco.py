@@ -15,22 +15,20 @@ _ATTRIBUTES = "text", "x", "y", "angle", "scale", "false_alarms"
 
 
 def write_coco(
-    file: IO[bytes], records: Callable[[], Iterable[Record]], classes: Sequence[str]
+    file: IO[bytes],
+    images: Callable[[], Iterable[tuple[str, Record]]],
+    classes: Sequence[str],
 ) -> None:
-    """`records` is called twice. Each needs `width` and `height`; failed ones are left out."""
+    """`images` is called twice, for each picture's file name and its record with a size."""
     numbers = {name: number for number, name in enumerate(classes, 1)}
-
-    def searched() -> Iterator[tuple[int, Record]]:
-        return enumerate((record for record in records() if "error" not in record), 1)
-
     ids = itertools.count(1)
     sections: dict[str, Iterable[dict[str, Any]]] = {
         "categories": ({"id": n, "name": name, "supercategory": ""} for name, n in numbers.items()),
-        "images": (_image(number, record) for number, record in searched()),
+        "images": (_image(number, *entry) for number, entry in enumerate(images(), 1)),
         "annotations": (
             {"id": next(ids), "image_id": number, "category_id": numbers[class_of(item)]}
             | _annotation(item, record)
-            for number, record in searched()
+            for number, (_, record) in enumerate(images(), 1)
             for item in items_of(record)
         ),
     }
@@ -63,11 +61,11 @@ def _ending(checksum: int) -> bytes:
     return f'"info": {{"description": "shapesieve", "crc32": "{checksum:08x}"}}}}\n'.encode()
 
 
-def _image(number: int, record: Record) -> dict[str, Any]:
+def _image(number: int, name: str, record: Record) -> dict[str, Any]:
     fields = "width", "height", "page", "frame", "time", "partial"
-    return {"id": number, "file_name": record["image"]} | {
-        field: record[field] for field in fields if field in record
-    }
+    entry = {"id": number, "file_name": name}
+    entry |= {"source": record["image"]} if name != record["image"] else {}
+    return entry | {field: record[field] for field in fields if field in record}
 
 
 def _annotation(item: dict[str, Any], record: Record) -> dict[str, Any]:

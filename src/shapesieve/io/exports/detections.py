@@ -12,8 +12,27 @@ from shapesieve.io.exports.records import class_of, corners_of, score_of
 def to_detections(results: Iterable[Any], labels: Sequence[str] | None = None) -> Any:
     """Matches or readings with their oriented boxes, for supervision's annotators and trackers.
 
-    `class_id` is the position in `labels`, by default those of the model that found the matches.
-    A reading's class is "text", and what it says is in `data["text"]`.
+    Parameters
+    ----------
+    results
+        The matches or readings of one image.
+    labels
+        The classes whose positions `class_id` gives; by default those of the model that found
+        the matches. A reading's class is "text".
+
+    Returns
+    -------
+    supervision.Detections
+        With the corners in `data["xyxyxyxy"]`, and what a reading says in `data["text"]`.
+        Coordinates are from the image's corner, so they are ours plus 0.5.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> wedge = ss.from_polygon([(0, 0), (60, 0), (0, 40)])
+    >>> matches = ss.Model.build({"wedge": wedge}, angle=0).find(wedge.image)
+    >>> ss.to_detections(matches).class_id.tolist()
+    [0]
     """
     supervision = optional_module("supervision", "supervision", "making Detections")
     items = [result.to_dict() for result in results]

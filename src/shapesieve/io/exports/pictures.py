@@ -14,6 +14,7 @@ from shapesieve.io.images import ImageSource, Picture, decoded, flattened, load_
 FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".bmp": "BMP", ".webp": "WEBP"}
 FORMATS |= {".tif": "TIFF", ".tiff": "TIFF"}
 
+_SAVING = {"PNG": {"compress_level": 1}, "JPEG": {"quality": 95}}
 _MARK = "shapesieve"
 _CUBIC_REACH = 3
 
@@ -23,6 +24,26 @@ def crops(image: ImageSource, results: Iterable[Any]) -> list[Image.Image]:
 
     A match's crop has its template's size and pose, so the two can be compared pixel by pixel.
     What lies outside the image is black.
+
+    Parameters
+    ----------
+    image
+        The path, bytes, array or PIL image that was searched.
+    results
+        Its matches or readings.
+
+    Returns
+    -------
+    list of PIL.Image.Image
+        One for each result, in the same order.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> wedge = ss.from_polygon([(0, 0), (60, 0), (0, 40)])
+    >>> matches = ss.Model.build({"wedge": wedge}, angle=0).find(wedge.image)
+    >>> [crop.size for crop in ss.crops(wedge.image, matches)]
+    [(72, 52)]
     """
     pixels = visible(load_picture(image, colour=True))
     return [_crop(pixels, result) for result in results]
@@ -47,13 +68,11 @@ def _crop(pixels: np.ndarray, result: Any) -> Image.Image:
     return window.transform((width, height), Image.Transform.QUAD, quad, Image.Resampling.BICUBIC)
 
 
-def encoded(picture: Image.Image, suffix: str = ".png", marked: bool = False) -> bytes:
-    """`marked` names shapesieve as its software, so that a later run may replace it."""
+def encoded(picture: Image.Image, suffix: str = ".png") -> bytes:
+    """It names shapesieve as its software, so that a later run knows it from the user's files."""
     file, format_ = io.BytesIO(), FORMATS[suffix.lower()]
-    options: dict[str, Any] = {"compress_level": 1} if format_ == "PNG" else {}
-    if marked:
-        options["exif"] = Image.Exif()
-        options["exif"][ExifTags.Base.Software] = _MARK
+    options: dict[str, Any] = {"exif": Image.Exif(), **_SAVING.get(format_, {})}
+    options["exif"][ExifTags.Base.Software] = _MARK
     picture.save(file, format_, **options)
     return file.getvalue()
 

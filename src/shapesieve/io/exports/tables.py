@@ -47,7 +47,24 @@ def _flat(item: dict[str, Any]) -> dict[str, Any]:
 def to_columns(results: Iterable[Any]) -> dict[str, list[Any]]:
     """Columns of equal length for `pandas.DataFrame`, from matches, readings or a batch's records.
 
-    The corners become `x1`, `y1` to `x4`, `y4`.
+    Parameters
+    ----------
+    results
+        Matches, readings, a `Batch`, or records from one.
+
+    Returns
+    -------
+    dict of str to list
+        A value for each result; a record with no result gives one row. The corners become `x1`,
+        `y1` to `x4`, `y4`.
+
+    Examples
+    --------
+    >>> import shapesieve as ss
+    >>> wedge = ss.from_polygon([(0, 0), (60, 0), (0, 40)])
+    >>> matches = ss.Model.build({"wedge": wedge}, angle=0).find(wedge.image)
+    >>> ss.to_columns(matches)["label"]
+    ['wedge']
     """
     entries = list(results)
     if entries and isinstance(entries[0], dict):
