@@ -83,7 +83,7 @@ def test_supervision_reads_the_pages_and_frames_of_a_coco_file(part_model):
     data = sv.DetectionDataset.from_coco(".", "coco.json")
     assert len(data) == 7
     for _, image, detections in data:
-        boxes = (part_model.find(image).boxes + 0.5).clip(0, SIZE[::-1] * 2)
+        boxes = ss.to_detections(part_model.find(image)).xyxy.clip(0, SIZE[::-1] * 2)
         assert detections.xyxy == pytest.approx(boxes, abs=0.5)
     for name in inputs:
         Path(name).unlink()

@@ -1,5 +1,6 @@
 """A video's packets, with the signs of damage that FFmpeg passes over in silence."""
 
+import collections
 import contextlib
 import itertools
 import os
@@ -15,6 +16,7 @@ _FIRST_CUE = re.compile(
 )
 _MOST_CUE_BYTES = 1 << 20
 _NO_SYNC_BYTE = re.compile(rb"G[^G]{204,}G")  # longer than any transport packet
+_LAST_PACKETS = 8  # a loss among these may leave no gap
 _UP_TO_SYNC = 5  # bytes, with the timecode that may come first
 _MOST_BYTES_CHECKED = 1 << 24
 _ZEROS = bytes(64)
@@ -75,7 +77,7 @@ class Demuxer:
         """FFmpeg times an AVI's packets by counting them, so it would hide a loss."""
         stamps = {entry.pos + 8: entry.timestamp for entry in self._stream.index_entries}
         following = dict(itertools.pairwise([None, *stamps]))
-        place, unseen, strays = None, len(stamps), False
+        place, unseen, strays = None, max(len(stamps), self._stream.frames), False
         for packet in self._container.demux(self._stream):
             listed = packet.pos in stamps
             skipped = listed and packet.pos != following.get(place)
@@ -89,15 +91,16 @@ class Demuxer:
 
     def _watched_for_sync(self) -> Iterator[tuple[Any, bool]]:
         """The bytes are read again only at the ends, and at a gap in the timestamps."""
-        place, stamp = 0, 0
+        place, stamp, tail = 0, 0, collections.deque([0], _LAST_PACKETS)
         for number, packet in enumerate(self._container.demux(self._stream)):
             skipped = False
             if packet.pos is not None and packet.dts is not None:
                 if number < 2 or (packet.dts - stamp) * packet.time_base > 1.5 * self._step:
                     skipped = self._loses_sync(place, packet.pos - place + _UP_TO_SYNC)
                 place, stamp = packet.pos, packet.dts
+                tail.extend([place] * (_LAST_PACKETS if skipped else 1))
             yield packet, skipped
-        self.ended_early = self._loses_sync(place, _MOST_BYTES_CHECKED)
+        self.ended_early = self._loses_sync(tail[0], _MOST_BYTES_CHECKED)
 
     def _loses_sync(self, start: int, length: int) -> bool:
         with self._file_at(start) as file:
