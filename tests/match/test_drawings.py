@@ -252,6 +252,16 @@ def test_an_svg_gives_its_part_however_it_is_styled(tmp_path, body):
         assert_found(model.find(scene), POSES)
 
 
+@pytest.mark.parametrize(
+    ("fill", "size"),
+    [("white", "-25 -20 50 40"), ("#eee", "-20 -15 40 30"), ("red", "-20 -15 40 30")],
+)
+def test_a_rectangular_part_is_not_taken_for_the_page(tmp_path, fill, size):
+    body = f'<path d="M-20-15H20V15H-20Z" fill="{fill}"/><path d="{HOLE}"/>'
+    first = ss.from_drawing(svg_file(tmp_path, body, f'viewBox="{size}"'), 2)[0]
+    assert np.count_nonzero(np.asarray(first.image.getchannel("A")) > 127) == 80 * 60
+
+
 def test_filled_chooses_between_an_outlined_part_and_its_lines(tmp_path):
     path = svg_file(tmp_path, OUTLINED)
     (part,) = ss.from_drawing(path, 2, filled=True)

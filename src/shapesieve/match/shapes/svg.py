@@ -13,7 +13,7 @@ from shapesieve.match.shapes.template import Shape
 _THICKEST_LINE_PX = 4
 _ONE_COLOUR = 32  # grey levels
 _SAME_COLOUR = 8
-_PAPER_WHITE = 230
+_LIGHT, _PAPER_WHITE = 230, 250
 
 
 def svg_shapes(path: Path, pixels_per_unit: float, filled: bool | None) -> list[Shape]:
@@ -23,12 +23,12 @@ def svg_shapes(path: Path, pixels_per_unit: float, filled: bool | None) -> list[
         lines = ImageOps.expand(drawn, MARGIN * page.fine)
         symbol = _silhouette(lines, page.fine)
         return symbol_and_part(symbol, _ink(lines), page.fine, filled, str(path))
-    backdrop = _backdrop(drawn)
+    backdrop = _backdrop(drawn, page.fine)
     if backdrop is not None:
         layers = _layers(page, None, backdrop)
-        if (ink := _ink(layers[1])).any():
+        if _ink(layers[1]).any():
             shapes = _shapes(*layers, page.fine, filled, str(path))
-            if min(backdrop) >= _PAPER_WHITE or _is_thin(ink, page.fine):
+            if min(backdrop) >= _PAPER_WHITE:
                 return shapes
             # A coloured rectangle may as well be the part, or a sign.
             return _shapes(*_layers(page, drawn, None), page.fine, filled, str(path)) + shapes
@@ -44,14 +44,17 @@ def _is_plain_linework(page: SvgPage, drawn: Image.Image) -> bool:
     return bool(thin.any() and (np.asarray(seen)[thin] > 127).all())
 
 
-def _backdrop(drawn: Image.Image) -> tuple[int, ...] | None:
-    """The colour of a rectangle that lies behind all else."""
-    opaque = drawn.getchannel("A").point(lambda alpha: 255 * (alpha == 255))
-    pixels = np.asarray(drawn.crop(opaque.getbbox()))
-    if np.mean(pixels[..., 3] == 255) < 0.95:
+def _backdrop(drawn: Image.Image, fine: int) -> tuple[int, ...] | None:
+    """The colour of a rectangle that lies behind all else, and reaches a corner of the page."""
+    box = drawn.getchannel("A").point(lambda alpha: 255 * (alpha == 255)).getbbox()
+    if box is None:
+        return None
+    margins = min(box[0], drawn.width - box[2]), min(box[1], drawn.height - box[3])
+    pixels = np.asarray(drawn.crop(box))
+    if max(margins) > 2 * fine or np.mean(pixels[..., 3] == 255) < 0.95:
         return None
     rim = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
-    white = rim[rim.min(axis=1) >= _PAPER_WHITE]
+    white = rim[rim.min(axis=1) >= _LIGHT]
     if len(white) > 0.05 * len(rim):  # a part may touch the edges of a tight page
         return tuple(np.median(white[:, :3], axis=0).astype(int).tolist())
     # Holes in a coloured rectangle make it a part.
