@@ -98,7 +98,7 @@ class Demuxer:
                 if number < 2 or (packet.dts - stamp) * packet.time_base > 1.5 * self._step:
                     skipped = self._loses_sync(place, packet.pos - place + _UP_TO_SYNC)
                 place, stamp = packet.pos, packet.dts
-                tail.extend([place] * (_LAST_PACKETS if skipped else 1))
+                tail.append(place)
             yield packet, skipped
         self.ended_early = self._loses_sync(tail[0], _MOST_BYTES_CHECKED)
 
