@@ -166,7 +166,8 @@ def test_a_shape_outlives_its_image_and_reports_its_origin(api, folder):
 
 def test_a_faulty_shape_holds_up_only_the_saving(api, folder):
     (folder / "bad.svg").write_text("<svg")
-    flat = taught(api, box=(200, 150, 40, 40))
+    Image.new("L", (60, 60), 90).save(folder / "blank.png")
+    flat = taught(api, "blank.png", (10, 10, 40, 40))
     drawing = {"kind": "drawing", "label": "bad", "file": "bad.svg"}
     assert "flat" in call(api, "preview", source=flat)["error"]
     assert call(api, "preview", source=drawing)["error"].startswith("bad.svg: ")

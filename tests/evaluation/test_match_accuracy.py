@@ -75,7 +75,7 @@ def labelled(workplace):
         paint(canvas, figure, x, 60, 5)
     canvas[:, 60:66] = 50  # so that the unlabelled one has the lowest score
     Path("images").mkdir()
-    Image.fromarray(photograph(canvas)).save("images/a.png")
+    Image.fromarray(photograph(canvas, np.random.default_rng(1), 2)).save("images/a.png")
     boxes = [[x - 25, 35, 50, 50] for x in (160, 260, 360)]
     data = {
         "info": {},

@@ -180,10 +180,9 @@ def test_a_flat_scene_noise_and_clutter_hold_nothing(model, rng):
         assert len(model.find(scene)) == 0
 
 
-def test_a_flat_template_is_an_error(rng):
-    flat = np.full((50, 50), 128.0)
-    for template in flat, photograph(flat, rng, 4), Image.new("RGBA", (30, 30)):
-        with pytest.raises(ss.ShapeError, match=r"'blank'.*flat"):
+def test_a_template_of_one_colour_is_an_error():
+    for template in np.full((50, 50), 128.0), Image.new("RGBA", (30, 30)):
+        with pytest.raises(ss.ShapeError, match=r"'blank'.*one colour"):
             ss.Model.build({"blank": template})
 
 

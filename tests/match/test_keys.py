@@ -13,8 +13,8 @@ SLOTS = [rectangle(18, 5, 90) @ turned(7.5 * slot).T for slot in range(1, 48)]
 WHEELS = {
     "gear with a hole": (KEYED_GEAR, 52),
     "disc with a slot missing": ([circle(110), circle(20), *SLOTS], 48),
-    "plain gear": (GEAR, 0),
-    "bracket": (PART, 0),
+    "plain gear": (GEAR, 52),
+    "bracket": (PART, 1),
 }
 
 
@@ -23,11 +23,9 @@ def row_of(angles, *form):
 
 
 @pytest.mark.parametrize("name", WHEELS)
-def test_only_a_nearly_symmetric_wheel_has_a_key(name):
+def test_a_wheel_is_searched_over_one_period(name):
     figure, order = WHEELS[name]
-    key = ss.Model.build(template_of(figure)).engine.freedoms["key"][0, 0]
-    assert key["order"] == order
-    assert (key["share"] > 0) == (order > 0)
+    assert ss.Model.build(template_of(figure)).engine.freedoms["order"][0] == order
 
 
 @pytest.mark.parametrize(

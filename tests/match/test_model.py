@@ -8,6 +8,7 @@ import pytest
 from scenery import PART, PART_TEMPLATE, assert_found, scene_of
 
 import shapesieve as ss
+from shapesieve.apps.drawing import MISSING, SEEN
 from testbed.rendering import (
     bracket,
     circle,
@@ -115,13 +116,13 @@ def test_the_three_polarities():
     canvas = np.full((240, 320), 120.0)
     paint(canvas, PART, *POSES[0], grey=220)
     paint(canvas, PART, *POSES[1], grey=20)
-    canvas[130:, :151], canvas[130:, 151:] = 30, 230
+    canvas[130:, :124], canvas[130:, 124:] = 30, 230  # most of the third part's edge is reversed
     paint(canvas, PART, *POSES[2], grey=125)
     scene = photograph(canvas)
-    for count, polarity in enumerate(["same", "either", "any"], 1):
+    for polarity, found in ("same", POSES[:1]), ("either", POSES), ("any", POSES):
         matches = ss.Model.build(PART_TEMPLATE, polarity=polarity).find(scene, min_score=0.75)
-        assert_found(matches, POSES[:count])
-        assert sum(matches.inverted) == (polarity == "either")
+        assert_found(matches, found)
+        assert matches.inverted.any() == (polarity == "either")
 
 
 def test_an_origin_is_what_is_reported():
@@ -243,6 +244,6 @@ def test_drawing_marks_seen_and_missing_edges_on_a_copy(model):
     scene[:, 118:] = 50
     before = scene.copy()
     picture = np.asarray(ss.draw(scene, model.find(scene)))
-    assert (picture[:, :118] == ss.drawing.SEEN).all(axis=2).sum() > 200
-    assert (picture[:, 120:] == ss.drawing.MISSING).all(axis=2).sum() > 50
+    assert (picture[:, :118] == SEEN).all(axis=2).sum() > 200
+    assert (picture[:, 120:] == MISSING).all(axis=2).sum() > 50
     assert np.array_equal(scene, before)

@@ -60,6 +60,17 @@ def octave_view(pyramid: Pyramid, index: int) -> np.ndarray:
     return pyramid.pixels[origin : origin + stride * height].reshape(height, stride)[:, :width]
 
 
+def noise_of(pyramid: Pyramid) -> float:
+    """The standard deviation of the noise at full size, in grey levels."""
+    return _noise(*pyramid, np.empty(512, np.int32))
+
+
+@kernel
+def _noise(pixels: np.ndarray, octaves: np.ndarray, counts: np.ndarray) -> float:
+    """`pixels` and `octaves` are a pyramid's, and `counts` is room for a histogram."""
+    return _sample_noise(pixels, octaves[0], counts)[0]
+
+
 @kernel
 def _fill_rows(pixels: np.ndarray, octaves: np.ndarray, top: int, bottom: int) -> None:
     """Carry some full-size rows down the octaves, and repeat the ends of each row.

@@ -11,7 +11,7 @@ from shapesieve import bounds
 from shapesieve.core.errors import OptionError
 from shapesieve.evaluation.conditions import Conditions, conditions_of, search_margins
 from shapesieve.evaluation.trials import TRIALS, trials_passed
-from shapesieve.io.images import ImageSource, load_grey
+from shapesieve.io.images import ImageSource
 from shapesieve.match.model import Model
 from shapesieve.match.search.poses import PoseRange
 from shapesieve.match.shapes.prototype import MIN_POINTS, Prototype
@@ -143,7 +143,7 @@ def analyze(model: Model, images: ImageSource | Sequence[ImageSource] = ()) -> A
             f"analysis compares every pair, so it takes at most {MAX_PROTOTYPES} templates; "
             f"this model has {len(prototypes)}"
         )
-    greys = [load_grey(image) for image in expand_images(images)]
+    greys = [engine.grey(image) for image in expand_images(images)]
     zoom = math.sqrt(math.prod(model.engine.poses.scale))
     octave = max(0, int(math.log2(np.median([p.radius for p in prototypes]) * zoom / _RADIUS_PX)))
     conditions = conditions_of(model, greys, octave)

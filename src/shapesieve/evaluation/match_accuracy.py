@@ -201,7 +201,7 @@ class _FrameSearch:
         self._model, self._options = model, {k: v for k, v in options.items() if v is not None}
         if "region" in self._options:
             self._options["region"] = prepare_region(self._options["region"])
-        self.colour = "max_colour_difference" in self._options
+        self.colour = "max_colour_difference" in self._options or model.needs_colour
         unplaced = {k: v for k, v in self._options.items() if k != "region"}
         model.find(np.zeros((8, 8), np.uint8), **unplaced)  # a bad option fails now
 

@@ -26,7 +26,10 @@ def calibrate(engine: Engine, images: Sequence[ImageSource], threads: int | None
     for floor in FLOORS:
         for allowance in _ALLOWANCES:
             query = Query(min_score=floor, false_alarms=allowance, threads=threads)
-            findings = (find(engine, None, load_picture(image), query) for image in images)
+            findings = (
+                find(engine, None, load_picture(image, engine.channel is not None), query)
+                for image in images
+            )
             parts = [(f.area, f.fits["false_alarms"][f.accepted]) for f in findings]
             rarities = np.concatenate([rarity_of(estimates, area) for area, estimates in parts])
             if len(rarities) > len(images):

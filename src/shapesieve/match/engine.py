@@ -9,24 +9,32 @@ import numpy as np
 
 from shapesieve.core.threads import Workers
 from shapesieve.edges.operators import EDGE_LAG, Operator
-from shapesieve.edges.pyramid import Pyramid, build_pyramid
+from shapesieve.edges.pyramid import Pyramid, build_pyramid, noise_of
 from shapesieve.edges.spreading import SpreadEdges, spread_edges
 from shapesieve.edges.texture import STRONG_GRADIENT
 from shapesieve.edges.windows import Window, cut_into_windows
-from shapesieve.match.fit.fits import FIT, FREEDOM, Tables, make_grid
+from shapesieve.io.images import ImageSource, load_picture
+from shapesieve.match import defaults
+from shapesieve.match.copies import Originals, find_copies, originals_of
+from shapesieve.match.fit.fits import FIT, FREEDOM, Tables
+from shapesieve.match.fit.neighbours import make_grid
 from shapesieve.match.search.bins import FINEST, Hierarchy
 from shapesieve.match.search.hierarchy import build_hierarchy, rungs_for
 from shapesieve.match.search.poses import PoseGrid, PoseRange, check_cell_count, pose_grid
 from shapesieve.match.search.walk import search
+from shapesieve.match.shapes.channels import Channel, best_channel, grey_in, template_in
 from shapesieve.match.shapes.library import Library, pack
 from shapesieve.match.shapes.prototype import Prototype, prototypes_of
 from shapesieve.match.shapes.template import Template
-from shapesieve.match.verdict.compete import compete
+from shapesieve.match.verdict.parameters import WEIGHTS
+from shapesieve.match.verdict.patches import patch_room
+from shapesieve.match.verdict.selection import compete
 from shapesieve.match.verify import Demands, verify
 
 _MIN_GRADIENT = 2.5  # grey levels per pixel; lower for a model with a faint shape
 _MIN_GRADIENT_SHARE = 0.25
 _KEPT_SHARE = 0.85
+_FEW_AND_MANY_CELLS, _SEARCHED_SHARES = (300, 3000), (0.45, defaults.MIN_SCORE)
 _SAMPLE, _GOLDEN_RATIO = 48, 1.6180339887
 # A window's side in pixels of the finest octave that is searched, and in full-size pixels.
 _WINDOW_SIDE, _LARGEST_WINDOW_SIDE = 1920, 3840
@@ -42,6 +50,9 @@ class Engine:
     prototypes: list[Prototype]
     library: Library
     freedoms: np.ndarray
+    originals: Originals
+    patch_room: tuple[int, int]
+    channel: Channel
     hierarchy: Hierarchy
     operator: Operator
     depth: int
@@ -57,14 +68,17 @@ class Engine:
     def prepare(
         cls, templates: Sequence[Template], poses: PoseRange, operator: Operator, workers: Workers
     ) -> "Engine":
-        prototypes, grids = _prototypes_and_grids(templates, poses)
+        channel = best_channel(templates)
+        prototypes, grids = _prototypes_and_grids(
+            [template_in(channel, t) for t in templates], poses
+        )
         numbers = {label: n for n, label in enumerate(dict.fromkeys(t.label for t in templates))}
         labels = [numbers[p.template.label] for p in prototypes]
         library = pack(prototypes, labels, [rungs_for(grid) for grid in grids])
         hierarchy = build_hierarchy(grids, library, EDGE_LAG[operator], workers)
         stretch = poses.scale[1] * max(1, poses.aspect[1]) * (1 + np.abs(poses.limits[:, 3]).max())
         faint = min(np.quantile(p.reference.points["gradient"], 0.25) for p in prototypes)
-        depth = hierarchy.layers[-1].octave + 1
+        depth = max(hierarchy.layers[-1].octave, 1) + 1
         reach = max(p.radius + math.hypot(*p.landmarks[0]) for p in prototypes) * float(stretch)
         return cls(
             list(numbers),
@@ -72,6 +86,9 @@ class Engine:
             prototypes,
             library,
             np.array([_freedom(grid) for grid in grids], FREEDOM),
+            originals_of(prototypes, poses),
+            patch_room(library.outlines),
+            channel,
             hierarchy,
             operator,
             depth,
@@ -81,6 +98,23 @@ class Engine:
             kept_gradient=int(min(STRONG_GRADIENT, _KEPT_SHARE * faint)),
             radius=max(p.radius for p in prototypes) * float(stretch),
             reach=reach + (4 << depth),
+        )
+
+    def grey(self, image: ImageSource) -> np.ndarray:
+        """The image in the channel that this model searches."""
+        return grey_in(self.channel, load_picture(image, colour=self.channel is not None))
+
+    def searched_share(self, min_score: float) -> float:
+        """The share of an outline that the bin tests ask for.
+
+        They miss edges that are faint, reversed or displaced, all of which a fit can count. Lower
+        thresholds make up for that, and cost little unless the bins are many.
+        """
+        lowered = np.interp(len(self.hierarchy.cells), _FEW_AND_MANY_CELLS, _SEARCHED_SHARES)
+        return (
+            min(min_score, float(lowered))
+            if self.library.shapes["signed_part"].any()
+            else min_score
         )
 
     def pyramid(self, grey: np.ndarray, workers: Workers | None = None) -> Pyramid:
@@ -99,13 +133,16 @@ class Engine:
         side = max(side, *[_HALOS_PER_WINDOW * plan.halo << plan.octave for plan in plans])
         return cut_into_windows(width, height, side, 1 << self.depth)
 
-    def tables(self, pyramid: Pyramid) -> Tables:
-        return Tables(*pyramid, *self.library, self.freedoms)
+    def tables(self, pyramid: Pyramid, weights: np.ndarray = WEIGHTS) -> Tables:
+        return Tables(
+            *pyramid, *self.library, self.freedoms, self.patch_room, noise_of(pyramid), weights
+        )
 
     def run(
         self,
         grey: np.ndarray,
         demands: Demands,
+        weights: np.ndarray,
         exhaustive: bool,
         workers: Workers,
         screen: Callable[[np.ndarray], np.ndarray] | None,
@@ -115,19 +152,22 @@ class Engine:
         `screen` may drop fits before they compete.
         """
         pyramid, windows = self.pyramid(grey, workers), self.windows(*grey.shape)
-        tables, own = self.tables(pyramid), workers.part(len(windows))
+        tables, own = self.tables(pyramid, weights), workers.part(len(windows))
 
-        def fits_in(window: Window) -> tuple[np.ndarray, np.ndarray]:
+        def fits_in(window: Window) -> tuple[list[np.ndarray], np.ndarray]:
             if own.out_of_time():
-                return np.empty(0, FIT), np.zeros((FINEST + 1, 2), np.int64)
+                return [np.empty(0, FIT)], np.zeros((FINEST + 1, 2), np.int64)
             spread = self.spread(pyramid, own, window)
-            detections, tallies = search(self.hierarchy, spread, demands.min_score, exhaustive, own)
+            visible = self.searched_share(demands.min_score)
+            detections, tallies = search(self.hierarchy, spread, visible, exhaustive, own)
             grid = make_grid(window, self.radius)
-            return verify(tables, self.hierarchy.cells, detections, demands, grid, own), tallies
+            fits = verify(tables, self.hierarchy.cells, detections, demands, grid, own)
+            copies = find_copies(tables, self.originals, window, demands.area)
+            return [copies[copies["false_alarms"] <= demands.false_alarms], fits], tallies
 
         # Fits are refined on the whole pyramid and compete as one list, so no seam shows.
         found, tallies = zip(*workers.map(fits_in, windows), strict=True)
-        fits = np.concatenate([part.view(np.uint8) for part in found]).view(FIT)
+        fits = np.concatenate([part.view(np.uint8) for parts in found for part in parts]).view(FIT)
         if screen is not None:
             fits = screen(fits)
         compete(tables, fits, make_grid(Window(0, 0, *grey.shape[::-1]), self.radius), workers)
@@ -159,4 +199,5 @@ def _freedom(grid: PoseGrid) -> tuple[object, ...]:
     searched = (forms + halves).max(axis=0) - (forms - halves).min(axis=0)
     searched[0] = grid.turns[1] - grid.turns[0]
     variants = len(np.unique(grid.cells["sign"])) * len(np.unique(grid.cells["mirrored"]))
-    return *grid.limits, searched * grid.levers, variants, grid.turns, grid.key
+    order, _, hub = grid.repeat
+    return *grid.limits, searched * grid.levers, variants, grid.turns, order, (hub.real, hub.imag)

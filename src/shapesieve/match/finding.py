@@ -10,12 +10,13 @@ import numpy as np
 
 from shapesieve.core.errors import OptionError
 from shapesieve.core.threads import Workers
-from shapesieve.io.images import Picture, flattened
+from shapesieve.io.images import Picture
 from shapesieve.match import defaults
 from shapesieve.match.engine import Engine
 from shapesieve.match.matches import Matches
 from shapesieve.match.region import RegionSource, parse_region
 from shapesieve.match.verdict.colour import screen_colours
+from shapesieve.match.verdict.parameters import weights_at
 from shapesieve.match.verdict.rates import Calibration
 from shapesieve.match.verify import Demands
 
@@ -62,6 +63,11 @@ class Query:
         wanted = FLOORS[0] if self.min_score is None else self.min_score
         return next((floor for floor in FLOORS if floor <= wanted), FLOORS[-1])
 
+    @property
+    def weights(self) -> np.ndarray:
+        """What each kind of difference adds to a fit's clutter."""
+        return weights_at(self.floor / FLOORS[0])
+
 
 class Finding(NamedTuple):
     fits: np.ndarray
@@ -70,9 +76,13 @@ class Finding(NamedTuple):
     area: float
     tallies: np.ndarray
     partial: bool
+    engine: Engine
 
-    def matches(self, engine: Engine, chosen: np.ndarray) -> Matches:
-        return Matches(self.fits.take(chosen), engine, self.tallies, self.partial)
+    def select(self, chosen: Any) -> "Finding":
+        return self._replace(fits=self.fits[chosen], accepted=self.accepted[chosen])
+
+    def matches(self) -> Matches:
+        return Matches(self.fits, self.engine, self.tallies, self.partial)
 
 
 def find(
@@ -80,10 +90,10 @@ def find(
     calibration: Calibration | None,
     picture: Picture,
     query: Query,
-    prune: bool = True,
+    inquiry: Query | None = None,
 ) -> Finding:
-    """Without `prune`, detections that cannot win are refined too."""
-    workers, grey, floor = Workers(query.threads, query.timeout), flattened(picture), query.floor
+    """For an `inquiry` into another query, all detections are refined, and judged as it would."""
+    workers, grey, floor = Workers(query.threads, query.timeout), engine.grey(picture), query.floor
     region = None if query.region is None else parse_region(query.region, *grey.shape)
     window = region.surroundings(engine.reach, 1 << engine.depth) if region else np.s_[0:, 0:]
     area = float(max(1, region.area) if region else grey.size)
@@ -92,18 +102,19 @@ def find(
         allowed = calibration.estimate_for(allowed, area, floor)
     screen = None
     if query.max_colour_difference is not None:
-        colours = (grey[..., None] if picture.colour is None else picture.colour)[window]
+        colours = (picture.grey[..., None] if picture.colour is None else picture.colour)[window]
         screen = partial(screen_colours, engine.prototypes, colours, query.max_colour_difference)
 
-    demands = Demands(floor, allowed, area, prune and screen is None)
-    fits, tallies = engine.run(grey[window], demands, query.exhaustive, workers, screen)
+    demands = Demands(floor, allowed, area, not inquiry and screen is None)
+    weights = (inquiry or query).weights
+    fits, tallies = engine.run(grey[window], demands, weights, query.exhaustive, workers, screen)
     if region:
         fits["pose"][:, :2] += window[1].start, window[0].start
         placed = Matches(fits, engine, tallies, False)
         fits = fits[region.holds(placed.x, placed.y)]
     if calibration:
         fits["false_alarms"] = calibration.rates(fits["false_alarms"], area, floor)
-    fits = fits.take(np.lexsort((-fits["evidence"], -fits["score"])))
+    fits = fits.take(np.lexsort((-fits["likelihood"], -fits["score"])))
     accepted = (fits["kept"] != 0) & (fits["score"] >= (query.min_score or 0))
-    accepted &= fits["clutter"] <= query.max_clutter * fits["tolerance"]
-    return Finding(fits, accepted, area, tallies, workers.timed_out)
+    accepted &= fits["clutter"] <= query.max_clutter
+    return Finding(fits, accepted, area, tallies, workers.timed_out, engine)

@@ -60,7 +60,7 @@ def model_edges(model: Model) -> list[TemplateEdges]:
 def edge_maps(model: Model, image: ImageSource) -> list[EdgeMap]:
     """An image's edges as this model finds them, from full size to the coarsest that it uses."""
     engine = model.engine
-    pyramid = engine.pyramid(load_grey(image))
+    pyramid = engine.pyramid(engine.grey(image))
     return [
         EdgeMap(1 << index, find_edges(pyramid, index, engine.operator, engine.kept_gradient))
         for index in range(engine.depth)
@@ -79,7 +79,11 @@ def survivors(
     A place is that of the outline's centroid, and is listed once for each bin that passes there.
     Merged bins are tested only where that saves time, so `Matches.levels` just counts theirs.
     """
-    engine, grey, floor = model.engine, load_grey(image), Query(min_score).floor
+    engine, grey, floor = (
+        model.engine,
+        model.engine.grey(image),
+        model.engine.searched_share(Query(min_score).floor),
+    )
     part = np.s_[0:, 0:]
     if region is not None:
         part = parse_region(region, *grey.shape).surroundings(engine.reach, 1 << engine.depth)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from shapesieve.core.errors import OptionError
 from shapesieve.core.geometry import ANGLE, ASPECT, SCALE, SHEAR
-from shapesieve.io.images import ImageSource, load_grey
+from shapesieve.io.images import ImageSource
 from shapesieve.match.engine import Engine
+from shapesieve.match.fit.warp import GROWTH, STRETCH, to_image
 from shapesieve.match.notebook import as_html
 from shapesieve.match.outlines import PlacedOutline, placed_outline
 from shapesieve.match.search.describe import LEVEL_NAMES, Level
@@ -31,13 +34,13 @@ class Match:
     false_alarms: float
     """At most about this many matches as good would arise by chance in this image."""
     clutter: float
-    """Strong edges on the shape that its template lacks, as a share of the outline's length."""
+    """The evidence that it is another shape: its differences from the template, weighed."""
     runner_up: str | None
     """The other class that came closest to explaining the same edges, if any did."""
     margin: float | None
     """The log likelihood ratio over the runner-up. A deciding pixel of outline adds 1 to 2."""
     matrix: np.ndarray
-    """The 2x3 map from template pixels to image pixels."""
+    """The 2x3 map from template pixels to image pixels, without any bending."""
     corners: np.ndarray
     """The template's top-left, top-right, bottom-right and bottom-left corners, as 4x2."""
     aspect: float
@@ -47,10 +50,44 @@ class Match:
     mirrored: bool
     inverted: bool
     """Whether the shape's contrast is the reverse of the template's."""
+    error: float
+    """The RMS distance in pixels from the seen outline to its edges."""
+    uncertainty: np.ndarray
+    """The standard deviations that noise gives `x`, `y` and `angle`."""
+
+    def to_image(self, points: ArrayLike) -> np.ndarray:
+        """Say where points of the template lie in the image, with any bending of the shape.
+
+        Parameters
+        ----------
+        points
+            Rows of (x, y) in template pixels, or one such pair.
+
+        Returns
+        -------
+        ndarray
+            Their places in image pixels, in an array of the same shape.
+        """
+        places = np.asarray(points, float)
+        if places.shape[-1:] != (2,):
+            raise OptionError(
+                f"points must be rows of (x, y), not an array of shape {places.shape}"
+            )
+        if "_bent" not in vars(self):
+            return places @ self.matrix[:, :2].T + self.matrix[:, 2]
+        warp, anchor = vars(self)["_bent"]
+        return to_image(warp, places.reshape(1, -1, 2) - anchor).reshape(places.shape)
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields as plain Python values, ready for JSON."""
-        return vars(self) | {"matrix": self.matrix.tolist(), "corners": self.corners.tolist()}
+        """Give the fields as plain Python values.
+
+        Returns
+        -------
+        dict
+            By the fields' names, ready for JSON.
+        """
+        values = ((name, getattr(self, name)) for name in Match.__annotations__)
+        return {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in values}
 
     def __repr__(self) -> str:
         return (
@@ -92,16 +129,27 @@ class Matches(Sequence[Match]):
         return np.array([[*p.min(axis=0), *p.max(axis=0)] for p in self._points()]).reshape(-1, 4)
 
     def _points(self) -> Iterator[np.ndarray]:
-        for fit in self._fits:
-            offsets = self._engine.prototypes[fit["shape"]].offsets
-            yield offsets @ fit["linear"].reshape(2, 2).T + fit["pose"][:2]
+        for index, shape in enumerate(self._fits["shape"].tolist()):
+            offsets = self._engine.prototypes[shape].offsets
+            yield to_image(self._fits[index : index + 1], offsets[None])[0]
 
     def _repr_html_(self) -> str:
         return as_html(self._rows, self._points())
 
     def outlines(self, image: ImageSource) -> list[PlacedOutline]:
-        """For each match, its outline's `points` in the image and which of them are `seen`."""
-        tables = self._engine.tables(self._engine.pyramid(load_grey(image)))
+        """Lay the matches' outlines on their image.
+
+        Parameters
+        ----------
+        image
+            The one that was searched.
+
+        Returns
+        -------
+        list of PlacedOutline
+            For each match, its outline's `points` and which of them are `seen`.
+        """
+        tables = self._engine.tables(self._engine.pyramid(self._engine.grey(image)))
         return [placed_outline(tables, fit) for fit in self._fits]
 
     def __len__(self) -> int:
@@ -133,7 +181,11 @@ class Matches(Sequence[Match]):
     def _rows(self) -> list[Match]:
         if len(self._known_rows) < len(self):
             plain = (list(c) if c.ndim > 1 else c.tolist() for c in self._columns.values())
-            self._known_rows = list(map(Match, *plain))
+            rows = list(map(Match, *plain))
+            for index in np.flatnonzero(self._fits["curved"]).tolist():
+                anchor = self._engine.prototypes[self._fits["shape"][index]].anchor
+                vars(rows[index])["_bent"] = self._fits[[index]], anchor
+            self._known_rows = rows
         return self._known_rows
 
     @property
@@ -148,22 +200,27 @@ class Matches(Sequence[Match]):
         own = [self._engine.prototypes[shape] for shape in fits["shape"].tolist()]
         landmarks = np.array([p.landmarks for p in own]).reshape(-1, 6, 2)
         linear = fits["linear"].reshape(-1, 2, 2)
-        placed = landmarks @ linear.transpose(0, 2, 1) + pose[:, None, :2]
+        placed, flex = to_image(fits, landmarks), fits["flex"]
+        # The matrix leaves the curves out, and agrees with the whole warp at the origin.
+        shift = placed[:, 0, :, None] + linear @ (landmarks[:, 1] - landmarks[:, 0])[..., None]
+        wide, tall = 1 + flex[:, GROWTH] + flex[:, STRETCH], 1 + flex[:, GROWTH] - flex[:, STRETCH]
         return {
             "label": np.array([p.template.label for p in own], object),
             "x": placed[:, 0, 0],
             "y": placed[:, 0, 1],
             "angle": 180 - (180 - np.degrees(pose[:, ANGLE])) % 360,
-            "scale": np.exp(pose[:, SCALE]),
+            "scale": np.exp(pose[:, SCALE]) * tall,
             "score": fits["score"],
             "false_alarms": fits["false_alarms"],
             "clutter": fits["clutter"],
             "runner_up": np.array([labels[n] if n >= 0 else None for n in rivals.tolist()], object),
             "margin": np.where(rivals >= 0, fits["margin"], np.array(None)),
-            "matrix": np.concatenate([linear, placed[:, 1, :, None]], axis=2),
+            "matrix": np.concatenate([linear, shift], axis=2),
             "corners": placed[:, 2:],
-            "aspect": np.exp(pose[:, ASPECT]),
+            "aspect": np.exp(pose[:, ASPECT]) * wide / tall,
             "shear": np.arctan(pose[:, SHEAR]) * (180 / math.pi),
             "mirrored": fits["mirrored"] != 0,
             "inverted": fits["sign"] < 0,
+            "error": fits["error"],
+            "uncertainty": fits["uncertainty"] * (1, 1, 180 / math.pi),
         }

@@ -68,10 +68,10 @@ class Model:
             Degrees counter-clockwise, from the first number to the second: `(170, -170)` is the
             20° around a half turn.
         scale
-            Sizes relative to the template.
+            Sizes relative to the template. A copy up to 5% outside the range is found too.
         polarity
-            `"same"` contrast as the template, `"either"` that or its inverse, or `"any"`, which
-            may flip along the outline.
+            `"same"` contrast as the template along most of the outline, `"either"` that or its
+            inverse, or `"any"`, which may flip anywhere.
         aspect
             The scale along the template's x over that along its y.
         shear
@@ -82,6 +82,10 @@ class Model:
             `"comparison"` selects the edge operator of Amit, Geman and Fan.
         threads
             How many cores to use. The default is all that the process has.
+
+        Returns
+        -------
+        Model
 
         Examples
         --------
@@ -98,7 +102,19 @@ class Model:
 
     @classmethod
     def load(cls, path: FilePath, *, threads: int | None = None) -> "Model":
-        """Open a file that `save` wrote."""
+        """Open a file that `save` wrote.
+
+        Parameters
+        ----------
+        path
+            The model file.
+        threads
+            How many cores to prepare the search on. The default is all that the process has.
+
+        Returns
+        -------
+        Model
+        """
         threads = checked_threads(threads)
         try:
             return cls(*model_file.load(path), threads)
@@ -106,17 +122,39 @@ class Model:
             raise ModelFileError(f"{path}: damaged ({error})") from error
 
     def save(self, path: FilePath) -> None:
-        """Write the model to one file. If that fails, an existing file is left as it was."""
+        """Write the model to one file.
+
+        Parameters
+        ----------
+        path
+            Where to write. If that fails, an existing file is left as it was.
+        """
         model_file.save(
             path, self._templates, self.engine.poses, self.engine.operator, self._calibration
         )
 
     @property
     def labels(self) -> list[str]:
+        """The classes, in the order in which they were given."""
         return list(self.engine.labels)
 
+    @property
+    def needs_colour(self) -> bool:
+        """Whether its shapes show in colour alone, so that an image must not be made grey first."""
+        return self.engine.channel is not None
+
     def tree(self, lines: int = 40) -> str:
-        """The hierarchy of bins as text, cut to about that many lines."""
+        """Describe the hierarchy of bins.
+
+        Parameters
+        ----------
+        lines
+            About how many lines to give.
+
+        Returns
+        -------
+        str
+        """
         engine = self.engine
         return describe(engine.hierarchy, [p.template.label for p in engine.prototypes], lines)
 
@@ -149,8 +187,8 @@ class Model:
         false_alarms
             How many chance matches an image may have, on average.
         max_clutter
-            How much edge that the template lacks may lie on a whole shape, as a share of its
-            outline. Raise it for parts with print or marks, at the risk of matching richer shapes.
+            How much a match may differ from its template. Raise it to accept variants of a shape,
+            and lower it to tell look-alikes apart.
         max_colour_difference
             Check colour and brightness too, allowing this difference from 0 to 1. At 0.1 it tells
             an enabled button from a disabled one. It suits screens, not changing light.
@@ -164,6 +202,19 @@ class Model:
             How many cores to use. The default is all that the process has.
         exhaustive
             Test every finest bin at every position. It is the slow reference for the search.
+
+        Returns
+        -------
+        Matches
+            Empty if there are none.
+
+        Examples
+        --------
+        >>> part = np.zeros((40, 60), np.uint8)
+        >>> part[8:32, 8:20] = part[20:32, 8:52] = 200
+        >>> (match,) = Model.build(part).find(np.pad(part, [(10, 50), (30, 30)]))
+        >>> match.to_image([(8, 8)]).round(1).tolist()
+        [[38.0, 18.0]]
         """
         query = Query(
             min_score,
@@ -176,9 +227,9 @@ class Model:
             threads,
             exhaustive,
         )
-        picture = load_picture(image, colour=max_colour_difference is not None)
+        picture = load_picture(image, colour=max_colour_difference is not None or self.needs_colour)
         finding = find(self.engine, self._calibration, picture, query)
-        return finding.matches(self.engine, np.flatnonzero(finding.accepted)[:max_matches])
+        return finding.select(np.flatnonzero(finding.accepted)[:max_matches]).matches()
 
     def explain(
         self,
@@ -188,10 +239,23 @@ class Model:
         label: str | None = None,
         **options: Any,
     ) -> Explanation:
-        """Say why the best candidate that `find` rejects with these `options` is no match.
+        """Say why the best candidate that `find` rejects is no match.
 
-        `at` is the (x, y) where a match was expected, and `label` its class. Without `at` the
-        whole image is searched again at loose settings, which is many times slower than `find`.
+        Parameters
+        ----------
+        image
+            As for `find`.
+        at
+            An (x, y) on the shape that was expected, or at its origin. Without it the whole image
+            is searched again at loose settings, which is many times slower than `find`.
+        label
+            The class that was expected.
+        **options
+            Those that `find` was given. `timeout` bounds the whole inquiry.
+
+        Returns
+        -------
+        Explanation
         """
         if label is not None and label not in self.engine.labels:
             raise OptionError(f"label {label!r} is not in the model")
@@ -206,17 +270,25 @@ class Model:
         def prepare(poses: PoseRange) -> Engine:
             return Engine.prepare(templates, poses, self.engine.operator, Workers(query.threads))
 
-        return Inquiry(
-            self.engine, self._calibration, self.engine.poses, prepare, picture, query, at, label
-        ).explain()
+        return Inquiry(self.engine, self._calibration, prepare, picture, query, at, label).explain()
 
     def calibrated(
         self, images: ImageSource | Sequence[ImageSource], *, threads: int | None = None
     ) -> "Model":
-        """A copy whose `false_alarms` is accurate, not just safe, on images like these.
+        """Make `false_alarms` accurate, not just safe, on images like these.
 
-        Give about 30 images, or their folder, that hold none of the shapes. One that does hold a
-        shape makes the copy refuse true matches. `save` keeps the calibration.
+        Parameters
+        ----------
+        images
+            About 30 images, or their folder, that hold none of the shapes. One that does hold a
+            shape makes the result refuse true matches.
+        threads
+            How many cores to use. The default is all that the process has.
+
+        Returns
+        -------
+        Model
+            A calibrated copy. `save` keeps the calibration.
         """
         model = copy.copy(self)
         model._calibration = calibrate(self.engine, expand_images(images), threads)

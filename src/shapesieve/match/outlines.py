@@ -9,7 +9,7 @@ from shapesieve.core.geometry import X, Y
 from shapesieve.core.vectors import store
 from shapesieve.edges.probe import LANES
 from shapesieve.match.fit.fits import Tables, points_of, sight
-from shapesieve.match.verdict.evidence import credit
+from shapesieve.match.verdict.likelihood import credit
 
 
 class PlacedOutline(NamedTuple):

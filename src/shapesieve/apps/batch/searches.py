@@ -75,7 +75,7 @@ class FindShapes(Search):
         super().__init__(
             model, {k: v for k, v in options.items() if not np.array_equal(v, usual.get(k))}
         )
-        self.colour = "max_colour_difference" in self.options
+        self.colour = "max_colour_difference" in self.options or model.needs_colour
         self._levels = self.options.pop("levels", False)
         self._find = {k: v for k, v in self.options.items() if k not in ("explain", "at")}
         self.tool.find(_BLANK, **self._find | {"region": None})  # a bad option fails now

@@ -58,7 +58,7 @@ def find(
     false_alarms
         How many chance matches an image may have, on average.
     max_clutter
-        How much edge that the template lacks may lie on a shape, as a share of its outline.
+        How much a match may differ from its template.
     max_colour_difference
         Check colour and brightness too, allowing this difference from 0 to 1. Try 0.1.
     max_matches

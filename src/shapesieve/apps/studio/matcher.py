@@ -64,14 +64,12 @@ class Matcher:
         answer = miss.to_dict()
         if candidate := miss.candidate:
             kept = next(e for e in ss.model_edges(model) if _is_template_of(e, candidate))
-            answer["outline"] = flat(
-                kept.points @ candidate.matrix[:, :2].T + candidate.matrix[:, 2]
-            )
+            answer["outline"] = flat(candidate.to_image(kept.points))
         return answer
 
     def edge_map(self, matching: Matching, image: str, step: int) -> dict[str, Any]:
         """The map nearest to that step, and the steps that there are."""
-        maps = ss.edge_maps(self._live_model(matching), self._pictures.pixels(image))
+        maps = ss.edge_maps(self._live_model(matching), self._scene(matching, image))
         chosen = min(maps, key=lambda edges: abs(edges.step - step))
         steps = [edges.step for edges in maps]
         return {"picture": edge_map_address(chosen.types), "step": chosen.step, "steps": steps}
@@ -79,7 +77,7 @@ class Matcher:
     def survivors(self, matching: Matching, image: str) -> dict[str, list[float]]:
         model, search = self._live_model(matching), matching.search
         levels = ss.survivors(
-            model, self._pictures.pixels(image), min_score=search.min_score, region=search.region
+            model, self._scene(matching, image), min_score=search.min_score, region=search.region
         )
         return {
             name: flat(points[:: math.ceil(len(points) / _DRAWN_POINTS) or 1])
@@ -87,12 +85,13 @@ class Matcher:
         }
 
     def analyze(self, matching: Matching, images: list[str]) -> dict[str, Any]:
-        samples = [self._pictures.pixels(image) for image in images[:ANALYSED_IMAGES]]
+        samples = [self._scene(matching, image) for image in images[:ANALYSED_IMAGES]]
         analysis = ss.analyze(self._live_model(matching), samples)
         return {"classes": [entry.to_dict() for entry in analysis.classes], "images": len(samples)}
 
     def _scene(self, matching: Matching, image: str) -> np.ndarray:
-        return self._pictures.pixels(image, matching.search.max_colour_difference is not None)
+        checked = matching.search.max_colour_difference is not None
+        return self._pictures.pixels(image, checked or self._live_model(matching).needs_colour)
 
     def _file(self, source: Source) -> File:
         return self._folder.file(file_name_of(source))

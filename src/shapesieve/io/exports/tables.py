@@ -36,7 +36,8 @@ def headings(key: str) -> tuple[str, ...]:
 def rows_of(record: Record) -> list[dict[str, Any]]:
     """A row for each match or reading. A frame with none still gets one."""
     shared = {"partial": False, **record, "ok": record.get("verdict", {}).get("ok")}
-    return [shared | _flat(item) for item in items_of(record)] or [shared]
+    # The column `error` is the frame's, not a match's.
+    return [shared | _flat(item) | {"error": None} for item in items_of(record)] or [shared]
 
 
 def _flat(item: dict[str, Any]) -> dict[str, Any]:

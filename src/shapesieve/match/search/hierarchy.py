@@ -39,8 +39,8 @@ def rungs_for(grid: PoseGrid) -> set[int]:
     cells = grid.cells
     doublings = (cells["form"][:, 1] + cells["form"][:, 2] / 2) / math.log(2)
     rungs = set()
-    for octave in range(cells["octave"].max() + 1):
-        wanted = np.rint(2 * (octave - doublings[cells["octave"] >= octave]))
+    for octave in range(cells["octave"].max() + 2):
+        wanted = np.rint(2 * (octave - doublings[cells["octave"] >= octave - (octave == 1)]))
         rungs.update(wanted.clip(0).astype(int).tolist())
     return rungs
 

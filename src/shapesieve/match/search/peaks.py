@@ -14,8 +14,8 @@ _RATINGS_PER_CALL = 1 << 16  # between looks at the clock
 
 def rank_peaks(
     shapes: np.ndarray, cells: np.ndarray, detections: np.ndarray, workers: Workers
-) -> tuple[np.ndarray, np.ndarray]:
-    """The evidence that each detection may reach, and the peaks' indices, best first."""
+) -> np.ndarray:
+    """The peaks' indices: those of long outlines first, and whole ones well before partial ones."""
     promise, links = np.empty(len(detections), np.float32), np.empty(len(detections), np.int32)
     heads = np.full(1 << (2 * len(detections)).bit_length(), -1, np.int32)
     for start in range(0, len(detections), _RATINGS_PER_CALL):
@@ -24,7 +24,7 @@ def rank_peaks(
             break
         end = start + _RATINGS_PER_CALL
         _rate_peaks(shapes, cells, detections[:end], start, heads, links, promise)
-    return promise, _best_first(promise)
+    return _best_first(promise)
 
 
 def _best_first(promise: np.ndarray) -> np.ndarray:
@@ -48,14 +48,14 @@ def _rate_peaks(
     links: np.ndarray,
     promise: np.ndarray,
 ) -> None:
-    """Give each detection the evidence it may reach, or -inf if a neighbour in pose is better."""
+    """Give each detection its promise, or -inf if a neighbour in pose is better."""
     for index in range(start, len(detections)):
         here = detections[index]
         cell = cells[here.cell]
         length = shapes[cell.shape].length * math.exp(cell.form[1] + cell.form[2] / 2)
-        promise[index] = evidence_of(length, here.share)
+        promise[index] = length * here.share**3
         # Counts on fine teeth can mislead, so a keyed wheel's others wait in reserve.
-        outdone = evidence_of(length, _RESERVE) if cell.common < 1 else -np.inf
+        outdone = length * _RESERVE**3 if cell.common < 1 else -np.inf
         step = 1.01 * (1 << cell.octave)
         x, y = here.x / (2 * step) + 1024, here.y / (2 * step) + 1024
         for square in range(4):
@@ -79,9 +79,3 @@ def _adjacent(shape: Record, cell: Record, other: Record) -> bool:
         same &= abs(cell.form[k] - other.form[k]) <= 4.1 * cell.half[k]
     # A round shape's counts hardly tell its angles apart, so each is refined.
     return same and not (shape.nearly_round and cell.form[0] != other.form[0])
-
-
-@inline
-def evidence_of(length: float, share: float) -> float:
-    """What ranks fits: the outline explained, with whole shapes well ahead of partial ones."""
-    return length * share * share * share

@@ -9,10 +9,10 @@ import numpy as np
 
 from shapesieve.core.errors import OptionError
 from shapesieve.core.geometry import FORM_SIZE
-from shapesieve.match.shapes.keys import KEY, key_of
 from shapesieve.match.shapes.prototype import Prototype
 from shapesieve.match.shapes.symmetry import ROUND, symmetry_order
 from shapesieve.match.shapes.template import POLARITIES, Polarity
+from shapesieve.match.shapes.wheels import Repeat, near_repeat
 
 Range = tuple[float, float]
 
@@ -86,9 +86,9 @@ class PoseGrid(NamedTuple):
     """The forms between which refinement may move."""
     levers: np.ndarray
     """Template pixels that the outline moves for a unit change of each number of the form."""
-    key: np.ndarray
+    repeat: Repeat
     turns: tuple[float, float]
-    """The angles that differ, from which a key picks."""
+    """The angles that differ, among which a nearly repeating shape has a choice."""
 
 
 def pose_grid(prototype: Prototype, poses: PoseRange) -> PoseGrid:
@@ -97,11 +97,11 @@ def pose_grid(prototype: Prototype, poses: PoseRange) -> PoseGrid:
     The caller numbers their `shape`.
     """
     limits = poses.limits
-    searched, key, symmetry = limits.copy(), np.zeros((), KEY), 1
+    searched, repeat, symmetry = limits.copy(), Repeat(), 1
     if poses.rigid_or_scaled and poses.angle[0] != poses.angle[1]:
-        key = key_of(prototype, symmetry := symmetry_order(prototype))
+        repeat = near_repeat(prototype, symmetry := symmetry_order(prototype))
     turns = _one_period(limits[0, 0], limits[1, 0], symmetry)
-    searched[:, 0] = _one_period(*turns, int(key["order"]) or 1)
+    searched[:, 0] = _one_period(*turns, repeat.order)
     if np.ptp(searched[:, 0]) == 0:
         limits[:, 0] = searched[:, 0]
     elif np.ptp(limits[:, 0]) > math.tau - 1e-9:
@@ -119,9 +119,9 @@ def pose_grid(prototype: Prototype, poses: PoseRange) -> PoseGrid:
         counts = np.maximum(1, np.ceil(np.ptp(box, axis=0) / (2 * halves))).astype(int)
         check_cell_count(int(counts.prod()) * len(variants))
         for sign, mirrored in variants:
-            whole = 0, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2, 1 - key["share"]
+            whole = 0, octave, sign, mirrored, box.mean(0), np.ptp(box, 0) / 2, 1 - repeat.share
             pieces.append(split(np.array([whole], CELL), counts))
-    return PoseGrid(np.concatenate(pieces), limits, levers, key, turns)
+    return PoseGrid(np.concatenate(pieces), limits, levers, repeat, turns)
 
 
 def _one_period(low: float, high: float, order: int) -> tuple[float, float]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapesieve.match.shapes.masks import all_around, without_scraps
 from shapesieve.match.shapes.template import Template
 
 PADDING = 4
@@ -30,6 +31,8 @@ class Appearance:
     visible: np.ndarray | None = None
     alpha: np.ndarray | None = None
     """Set for a cut-out, whose silhouette is part of its outline."""
+    featureless: bool = False
+    """Whether it has no clear edges, so that whatever varies in it must serve."""
 
     @cached_property
     def noise(self) -> float:
@@ -82,7 +85,7 @@ def appearances(template: Template) -> tuple[Appearance | None, Appearance | Non
     """
     grey, alpha, mask = template.grey, template.alpha, template.mask
     if alpha is None:
-        return None, Appearance(grey, mask)
+        return None, Appearance(grey, without_scraps(grey) if mask is None else mask)
     solid = alpha == alpha.max()
     erased = (solid | (alpha == 0)).all() or solid[[0, 0, -1, -1], [0, -1, 0, -1]].sum() >= 2
     inner = Appearance(grey, solid if mask is None else solid & mask) if erased else None
@@ -101,18 +104,3 @@ def _shrink(values: np.ndarray, cell: float, phase: float, zero_outside: bool) -
         integral = sums[row] + (bounds - row - 1)[:, None] * values[row]
         values = (np.diff(integral, axis=0) / cell).T
     return np.ascontiguousarray(values, np.float32)
-
-
-def frame_of(picture: np.ndarray) -> np.ndarray:
-    """The first and last rows and columns, flattened."""
-    return np.concatenate([picture[[0, -1]], picture[:, [0, -1]].T], axis=None)
-
-
-def all_around(flags: np.ndarray) -> np.ndarray:
-    """True where a pixel and its eight neighbours are."""
-    result = flags.copy()
-    for view in result, result.T:
-        before = view.copy()
-        view[1:] &= before[:-1]
-        view[:-1] &= before[1:]
-    return result

@@ -1,19 +1,23 @@
-"""A shape's body: where an edge that the template lacks speaks against a match."""
+"""A shape's body, and the zones around it in which a stray edge means different things."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.match.shapes.appearance import PADDING, Appearance, all_around, frame_of
+from shapesieve.match.shapes.appearance import PADDING, Appearance
+from shapesieve.match.shapes.masks import frame_of
 from shapesieve.match.shapes.tracing import Outline
 
-BODY, SHELTERED = 1 << 16, 1 << 17
-"""An edge of something that lies across the shape runs into cells that are not sheltered."""
+ZONES = 16
+"""Where the zones' byte starts in a cell of a chart."""
+
+BODY, ENCLOSED, SHELTERED, HULL, NEAR, KNOWN = (1 << bit for bit in range(6))
+"""A cell is on the part's material; on that or in its holes; well inside its rim; within its
+convex hull; so near the hull that an edge which ends there belongs to the shape; and one that the
+template truly shows."""
 
 _CONTRAST_PER_GRADIENT = 0.3
 _THICKEST_LINE_PX, _INKED_SHARE = 4.6, 0.68
-LEAVING_CELLS = 5  # a line that gets this far beyond a symbol is no part of it
-_RIM_CELLS = 4  # an edge that nears the outline at a slant passes for a part of it
 _TURNS = np.linspace(0, 2 * np.pi, 24, endpoint=False) + 1e-6
 
 
@@ -21,13 +25,11 @@ class Body(NamedTuple):
     """A part's material, without the holes that show what lies behind it. All of a drawn symbol."""
 
     cells: np.ndarray
-    """With the bits BODY and SHELTERED."""
+    """With the bits BODY and ENCLOSED."""
     cell: float
     line_art: bool
-
-    @property
-    def area(self) -> float:
-        return np.count_nonzero(self.cells & BODY) * self.cell**2
+    stroke: float
+    """The material's mean thickness in template pixels."""
 
     def sample(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Sample it on the grid of the given template columns and rows."""
@@ -40,24 +42,17 @@ class Body(NamedTuple):
 
 def body_of(appearance: Appearance, outline: Outline) -> Body:
     grey, known, _ = appearance.reduced(outline.cell)
-    hull = _hull(outline, grey.shape) & known
-    material = hull & (
-        np.abs(grey - np.median(frame_of(grey))) > _CONTRAST_PER_GRADIENT * outline.gradient
-    )
+    y, x = ((np.arange(side) + 0.5 - PADDING) * outline.cell - 0.5 for side in grey.shape)
+    hull = hull_of(outline, x, y) & known
+    ink = np.abs(grey - np.median(frame_of(grey)))
+    material = hull & (ink > _CONTRAST_PER_GRADIENT * outline.gradient)
     thickness = 2 * np.count_nonzero(material) / len(outline.points)
     thin = thickness < _THICKEST_LINE_PX and material.sum() < _INKED_SHARE * hull.sum()
-    rim = int(min(_RIM_CELLS, 1 + max(grey.shape) / 24))
-    if thin:
-        body, sheltered = ~_eroded(~hull, 2) & known, ~_eroded(~hull, LEAVING_CELLS)
-    else:
-        body, sheltered = material, _eroded(_walled_in(material) & known, rim)
-    return Body((body * BODY | sheltered * SHELTERED).astype(np.int32), outline.cell, bool(thin))
-
-
-def _eroded(flags: np.ndarray, steps: int) -> np.ndarray:
-    for _ in range(steps):
-        flags = all_around(flags)
-    return flags
+    body = hull if thin else material
+    darkest = ink[known].max(initial=1)
+    stroke = 2 * ink[known & (ink > darkest / 4)].sum() / darkest * outline.cell**2 / outline.length
+    cells = (body * BODY | _walled_in(body) * ENCLOSED).astype(np.uint8)
+    return Body(cells, outline.cell, bool(thin), float(stroke))
 
 
 def _walled_in(material: np.ndarray) -> np.ndarray:
@@ -69,11 +64,10 @@ def _walled_in(material: np.ndarray) -> np.ndarray:
     return result
 
 
-def _hull(outline: Outline, shape: tuple[int, ...]) -> np.ndarray:
-    """The cells inside the outline's convex hull, as the span that its half-planes leave a row."""
-    x, y = ((outline.points[axis] + 0.5) / outline.cell - 0.5 + PADDING for axis in "xy")
-    cos, sin = np.cos(_TURNS), np.sin(_TURNS)
-    support = (x[:, None] * cos + y[:, None] * sin).max(axis=0)
-    limits = (support - np.arange(shape[0])[:, None] * sin) / cos
+def hull_of(outline: Outline, x: np.ndarray, y: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    """Where a grid of template columns and rows is within a margin of the outline's convex hull."""
+    cos, sin, points = np.cos(_TURNS), np.sin(_TURNS), outline.points
+    support = (points["x"][:, None] * cos + points["y"][:, None] * sin).max(axis=0) + margin
+    limits = (support - y[:, None] * sin) / cos  # the span that each half-plane leaves a row
     left, right = limits[:, cos < 0].max(axis=1), limits[:, cos > 0].min(axis=1)
-    return (np.arange(shape[1]) >= left[:, None]) & (np.arange(shape[1]) <= right[:, None])
+    return (x >= left[:, None]) & (x <= right[:, None])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesieve.bounds.chance import trials_of
-from shapesieve.core.compiler import Record, inline, kernel
+from shapesieve.core.compiler import Record, inline
 from shapesieve.core.geometry import Linear, apply, apply_to_normals
 from shapesieve.core.vectors import (
     Lanes,
@@ -20,6 +20,7 @@ from shapesieve.core.vectors import (
     where,
 )
 from shapesieve.edges.probe import LANES
+from shapesieve.match.shapes.charts import chart_of
 from shapesieve.match.shapes.prototype import MIN_POINTS, RUNGS, Prototype
 from shapesieve.match.shapes.tracing import Outline
 
@@ -35,31 +36,27 @@ GROUPS = 4
 SCORED_BLOCKS = 16
 
 OUTLINE = np.dtype(
-    [(name, "i8") for name in ("first", "blocks", "near_start", "near_half")]
-    + [(name, "f8") for name in ("cell", "sharpness", "bend")]
+    [(name, "i8") for name in ("first", "blocks", "points", "chart", "height", "width")]
+    + [(name, "f8") for name in ("left", "top", "ground", "cell", "trials", "sharpness", "bend")]
 )
-"""`bend` is the mean of two cells over the length of the straight piece that a point lies on."""
+"""Where its blocks and its chart start, and the chart's size and place.
+
+`bend` is the mean of two cells over the length of the straight piece that a point lies on."""
 
 SHAPE = np.dtype(
-    [("label", "i8"), ("line_art", "i8"), ("nearly_round", "i8")]
-    + [(name, "f8") for name in ("radius", "length", "body_area", "usual_score")]
-    + [("outline", "i4", RUNGS)]
+    [("label", "i8"), ("line_art", "i8"), ("signed_part", "i8"), ("nearly_round", "i8")]
+    + [(name, "f8") for name in ("radius", "length", "stroke", "usual_score")]
+    + [("origin", "f8", 2), ("outline", "i4", RUNGS)]
 )
 
 MAX_POINTS = 2048
-
-CLOSE, AROUND = 0, 8
-"""Where the edge types start in a cell of a nearness map, for its two distances."""
-_DISTANCES = 1.25, 2.6
-_LARGEST_MAPPED_RADIUS = 260
 
 
 class Library(NamedTuple):
     shapes: np.ndarray
     outlines: np.ndarray
     blocks: np.ndarray
-    nearness: np.ndarray
-    """For each outline, a map of the edge types that lie near each cell."""
+    charts: np.ndarray
 
 
 @inline
@@ -81,28 +78,32 @@ def pack(
         outlines = [prototype.outline(k) for k in usable] or [prototype.reference]
         gaps = np.abs(np.arange(RUNGS)[:, None] - (usable or [0]))
         nearest = len(rows) + gaps.argmin(axis=1)
-        body = prototype.body
-        sizes = prototype.radius, prototype.reference.length, body.area
+        sizes = prototype.radius, prototype.reference.length, prototype.body.stroke
         shapes[index] = (
             labels[index],
-            body.line_art,
+            prototype.body.line_art,
+            not prototype.body.line_art and prototype.free_share < 0.5,
             prototype.nearly_round,
             *sizes,
             prototype.template.usual_score,
+            prototype.landmarks[0],
             nearest,
         )
         for outline in outlines:
             blocks.append(as_blocks(outline, prototype))
-            maps.append(_nearness_map(outline, prototype))
+            cells, *placing = chart_of(outline, prototype)
+            maps.append(cells)
             sharpness = float(outline.points["sharp"].mean())
             straight = outline.points["ahead"] + outline.points["behind"]
             bend = float(np.mean(2 * outline.cell / straight))
-            layout = block_count, len(blocks[-1]) - GROUPS, map_size, len(maps[-1]) // 2
-            rows.append((*layout, outline.cell, sharpness, bend))
+            trials = blocks[-1]["trials"][:-GROUPS][:SCORED_BLOCKS].sum()
+            layout = block_count, len(blocks[-1]) - GROUPS, min(len(outline.points), MAX_POINTS)
+            chart = map_size, *cells.shape, *placing
+            rows.append((*layout, *chart, outline.cell, trials, sharpness, bend))
             block_count += len(blocks[-1])
             map_size += maps[-1].size
-    nearness = np.concatenate(maps, axis=None)
-    return Library(shapes, np.array(rows, OUTLINE), np.concatenate(blocks), nearness)
+    charts = np.concatenate([*maps, np.zeros(64, np.int32)], axis=None)  # vectors may overrun
+    return Library(shapes, np.array(rows, OUTLINE), np.concatenate(blocks), charts)
 
 
 def as_blocks(outline: Outline, prototype: Prototype) -> np.ndarray:
@@ -131,35 +132,6 @@ def _direction_groups(points: np.ndarray) -> np.ndarray:
     return np.rint((turns - main) / (np.pi / GROUPS)).astype(int) % GROUPS
 
 
-def _nearness_map(outline: Outline, prototype: Prototype) -> np.ndarray:
-    half = math.ceil(prototype.radius / outline.cell) + 8
-    if half > _LARGEST_MAPPED_RADIUS:  # so fine an outline only polishes poses
-        return np.zeros((1, 1), np.int32)
-    x, y = (centre + np.arange(-half, half + 1) * outline.cell for centre in prototype.anchor)
-    cells = prototype.body.sample(x, y)
-    _paint(outline.every_point, *prototype.anchor, outline.cell, cells)
-    return cells
-
-
-@kernel
-def _paint(points: np.ndarray, left: float, top: float, cell: float, cells: np.ndarray) -> None:
-    side = len(cells)
-    for index in range(len(points)):
-        point = points[index]
-        x, y = (point.x - left) / cell + side // 2, (point.y - top) / cell + side // 2
-        sector = math.atan2(point.ny, point.nx) / (math.pi / 4)
-        types = 1 << (round(sector - 0.35) & 7) | 1 << (round(sector + 0.35) & 7)
-        if point.free:
-            types |= (types << 4 | types >> 4) & 255
-        for row in range(max(1, int(y) - 2), min(side - 1, int(y) + 4)):
-            for column in range(max(1, int(x) - 2), min(side - 1, int(x) + 4)):
-                squared = (column - x) ** 2 + (row - y) ** 2
-                if squared <= _DISTANCES[0] ** 2:
-                    cells[row, column] |= types << CLOSE
-                if squared <= _DISTANCES[1] ** 2:
-                    cells[row, column] |= types << AROUND
-
-
 @inline
 def lanes_of(field: np.ndarray) -> Lanes:
     return load(field, 0, LANES)
@@ -183,9 +155,9 @@ def edge_type(nx: Lanes, ny: Lanes) -> Lanes:
 
 
 @inline
-def types_near(nearness: np.ndarray, outline: Record, x: Lanes, y: Lanes) -> Lanes:
-    """The cells of an outline's nearness map at offsets from its anchor, in template pixels."""
-    half, factor = outline.near_half, 1 / outline.cell
-    column = convert(minimum(maximum(x * factor + (half + 0.5), 0), 2 * half), np.int32)
-    row = convert(minimum(maximum(y * factor + (half + 0.5), 0), 2 * half), np.int32)
-    return gather_words(nearness, outline.near_start, row * (2 * half + 1) + column)
+def chart_at(charts: np.ndarray, outline: Record, x: Lanes, y: Lanes) -> Lanes:
+    """The cells of an outline's chart at offsets from its anchor, in template pixels."""
+    x, y = (x - outline.left) * (1 / outline.cell), (y - outline.top) * (1 / outline.cell)
+    column = convert(minimum(maximum(x + 0.5, 0), outline.width - 1), np.int32)
+    row = convert(minimum(maximum(y + 0.5, 0), outline.height - 1), np.int32)
+    return gather_words(charts, outline.chart, row * outline.width + column)

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from shapesieve.core.errors import ShapeError
-from shapesieve.match.shapes.appearance import Appearance, appearances, frame_of
-from shapesieve.match.shapes.body import BODY, Body, body_of
+from shapesieve.match.shapes.appearance import Appearance, appearances
+from shapesieve.match.shapes.body import Body, body_of
+from shapesieve.match.shapes.masks import frame_of
 from shapesieve.match.shapes.template import Template
 from shapesieve.match.shapes.tracing import Outline, trace
 
@@ -25,8 +26,7 @@ _COARSE_GRADIENT_SHARE = 0.22
 _LARGEST_COARSE_RADIUS = 120.0
 _REFERENCE_SIDE = 256
 _SLIDING, _ROUND_SHARE = 0.2, 0.75
-_SWATCHES = 300
-_INNER_SHARE, _TIGHT_SHARE = 0.15, 0.4
+_INNER_SHARE, _INNER_AREA, _TIGHT_SHARE = 0.15, 0.3, 0.4
 
 
 class Prototype:
@@ -79,25 +79,8 @@ class Prototype:
         return np.array([self.template.origin, (0, 0), *corners]) - self.anchor
 
     @cached_property
-    def swatches(self) -> tuple[np.ndarray, np.ndarray]:
-        """Offsets from the anchor to even spots on the body, and the template's colours there."""
-        template, (height, width) = self.template, self.template.grey.shape
-        step = max(1, round(math.sqrt(self.body.area / _SWATCHES)))
-        columns, rows = np.arange(0, width, step), np.arange(0, height, step)
-        usable = self.body.sample(columns, rows) & BODY != 0
-        for layer in template.alpha, template.mask:
-            if layer is not None:
-                usable &= layer[::step, ::step] == layer.max()
-        # A spot on an edge changes colour with the slightest shift.
-        gradient = np.hypot(*np.gradient(template.grey.astype(np.float32)))[::step, ::step]
-        usable &= gradient <= np.quantile(gradient[usable], 0.6) + 1 if usable.any() else False
-        y, x = step * np.argwhere(usable).T
-        colours = template.grey[..., None] if template.colour is None else template.colour
-        return np.column_stack([x, y]) - self.anchor, colours[y, x]
-
-    @cached_property
     def radius(self) -> float:
-        return float(np.hypot(*self.offsets.T).max())
+        return max(1.0, float(np.hypot(*self.offsets.T).max()))
 
     @cached_property
     def nearly_round(self) -> bool:
@@ -107,7 +90,7 @@ class Prototype:
         return bool(np.mean(across < _SLIDING) > _ROUND_SHARE)
 
     @cached_property
-    def _free_share(self) -> float:
+    def free_share(self) -> float:
         return float(self.reference.points["free"].mean())
 
     def smallest_log_scale(self, octave: int) -> float:
@@ -116,7 +99,7 @@ class Prototype:
         High octaves are cheap to scan, so there a shape keeps more detail and fewer bins survive.
         """
         radius = _COARSE_RADIUS * _DETAIL_PER_OCTAVE ** (octave - 1)
-        radius *= 1 + _DETAIL_WITHOUT_POLARITY * self._free_share
+        radius *= 1 + _DETAIL_WITHOUT_POLARITY * self.free_share
         radius *= _DETAIL_OF_LINES if self.body.line_art else 1
         return math.log(2**octave / min(self._coarsest_cell, self.radius / radius))
 
@@ -143,15 +126,31 @@ def prototypes_of(template: Template, free: bool) -> list[Prototype]:
         tight = Prototype(template, Appearance(template.grey, None, mask.astype(np.uint8)), free)
         if (
             frame_of(mask).mean() < 0.5
-            and picture.reference.length < _TIGHT_SHARE * tight.reference.length
+            and len(tight.reference.points)
+            and picture.reference.length
+            < _TIGHT_SHARE * min(tight.reference.length, math.tau * tight.radius)
         ):
             cut_out = tight
-    if cut_out and picture and picture.reference.length < _INNER_SHARE * cut_out.reference.length:
+    if cut_out and picture and not _is_a_shape(picture, cut_out):
         picture = None
     usable = [p for p in (cut_out, picture) if p and len(p.reference.points) >= MIN_POINTS]
-    if not usable:
+    if usable:
+        return usable
+    shown = template.grey if template.mask is None else template.grey[template.mask]
+    if template.alpha is not None or shown.size == 0 or shown.min() == shown.max():
         raise ShapeError(
-            f"{template.name}: the template is flat, with no outline to search for; "
-            "crop it with a few pixels of background around the shape"
+            f"{template.name}: the template is flat, all of one colour, so it has no outline to "
+            "search for; crop it with a few pixels of background around the shape"
         )
-    return usable
+    return [Prototype(template, Appearance(template.grey, template.mask, featureless=True), free)]
+
+
+def _is_a_shape(inner: Prototype, cut_out: Prototype) -> bool:
+    """Whether what a cut-out shows inside could be the shape, and not just its holes or print."""
+    if inner.reference.length < max(_INNER_SHARE * cut_out.reference.length, MIN_POINTS):
+        return False
+    alpha = cut_out.template.alpha
+    if alpha is None or frame_of(alpha).mean() > alpha.max() / 2:
+        return True
+    own, whole = (np.linalg.det(np.cov(p.offsets.T)) for p in (inner, cut_out))
+    return bool(own > _INNER_AREA**2 * whole)

@@ -7,6 +7,7 @@ import numpy as np
 
 from shapesieve.core.errors import ShapeError
 from shapesieve.io.images import ImageSource, load_picture, name_of, stored_size
+from shapesieve.match.shapes.masks import all_around, is_traced
 
 Polarity = Literal["same", "either", "any"]
 POLARITIES: tuple[Polarity, ...] = get_args(Polarity)
@@ -97,6 +98,9 @@ def decode(label: str, shape: Shape) -> Template:
         _check_sides(size[0], size[1], name)  # before seconds go into decoding it
     grey, alpha, colour = load_picture(shape.image, colour=True)
     mask = None if shape.mask is None else load_mask(shape.mask)
+    if alpha is None and mask is not None and mask.shape == grey.shape and is_traced(grey, mask):
+        # Not quite opaque at the rim, or it could be taken for an eraser's work.
+        alpha, mask = mask * np.uint8(254) + all_around(mask), None
     height, width = grey.shape
     try:
         x, y = map(

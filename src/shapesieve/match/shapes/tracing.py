@@ -8,6 +8,7 @@ import numpy as np
 from shapesieve.core.compiler import helper, kernel
 from shapesieve.edges.operators import GRADIENT_UNIT
 from shapesieve.match.shapes.appearance import PADDING, Appearance
+from shapesieve.match.shapes.grain import in_grain, typical_gradient
 
 POINT = np.dtype(
     [
@@ -25,6 +26,8 @@ is a stretch of one orientation.
 # Shares of the template's typical gradient.
 _FAINTEST, _FULL_WEIGHT = 0.15, 0.6
 _CRISP = 0.4
+_TEXTURED_SHARE = 0.35
+_ENOUGH_PEAKS = 16
 _SHORTEST_CHAIN = 5
 _LINK_AGREEMENT = 0.5
 _STRAIGHT_AGREEMENT, _STRAIGHT_PX, _STRAIGHT_POINTS = 0.9, 0.5, 6
@@ -39,6 +42,8 @@ class Outline(NamedTuple):
     cell: float
     gradient: float
     """The typical gradient, in grey levels per cell."""
+    textured: bool = False
+    """Whether the edges of a texture inside it were left out."""
 
     @property
     def length(self) -> float:
@@ -49,15 +54,17 @@ class Outline(NamedTuple):
 def trace(appearance: Appearance, cell: float) -> Outline:
     """The outline as an image shows it when one of its pixels covers `cell` of the template's."""
     grey, known, free = appearance.reduced(cell)
-    points, rows, columns = _peaks(grey, known)
+    points, rows, columns, gradients = _peaks(grey, known)
+    if appearance.featureless and len(points) < _ENOUGH_PEAKS:
+        return _any_changes(grey, cell)
     points["free"] = free[rows, columns]
     if cell > 1.2:
         _discount_aliasing(points, appearance.reduced(cell, 0.5).grey)
     for axis, side in ("x", appearance.grey.shape[1]), ("y", appearance.grey.shape[0]):
         outside = np.abs(points[axis] + 0.5 - PADDING - side / cell / 2) > side / cell / 2 + 0.4
         points["gradient"][outside] = 0
-    typical = _typical_gradient(points["gradient"])
-    noise = appearance.noise / cell
+    typical = typical_gradient(points["gradient"])
+    noise = 0 if appearance.featureless else appearance.noise / cell
     strong = points["gradient"] > max(_FAINTEST * typical, min(2 * noise, typical / 2), 0.4)
     if typical < 1.6 * noise:
         strong[:] = False
@@ -75,13 +82,39 @@ def trace(appearance: Appearance, cell: float) -> Outline:
         points[extent] *= cell
 
     weight = np.minimum(1, points["gradient"] / (_FULL_WEIGHT * typical)) ** 1.5
+    textured = appearance.noise > 0.5 and len(points) > 0
+    if textured:
+        grain = in_grain(points, (rows[order], columns[order]), gradients)
+        textured = weight[grain].sum() > _TEXTURED_SHARE * weight.sum()
+        weight[grain & textured] = 1e-9
     long_enough = np.bincount(chains, weight)[chains] >= _SHORTEST_CHAIN * 0.7
     if weight[long_enough].sum() > 0.5 * weight.sum():  # or the shape is made of specks
         weight[~long_enough] = 1e-9
     # Multiples of the golden ratio are evenly spread, however many are taken.
     rank = (np.arange(1, len(points) + 1) * 0.6180339887 % 1) / weight
     kept = np.argsort(rank, kind="stable")[: np.count_nonzero(rank < 1)]
-    return Outline(points[kept], points, cell, typical)
+    if appearance.featureless and len(kept) < _ENOUGH_PEAKS:
+        return _any_changes(grey, cell)
+    return Outline(points[kept], points, cell, typical, bool(textured))
+
+
+def _any_changes(grey: np.ndarray, cell: float) -> Outline:
+    """An outline for a picture without edges: the cells in which it changes most."""
+    gx, gy = _gradients(grey)
+    size = np.hypot(gx, gy)[PADDING:-PADDING, PADDING:-PADDING]
+    rows, columns = np.unravel_index(
+        np.resize(np.argsort(-size, None)[:_ENOUGH_PEAKS], _ENOUGH_PEAKS), size.shape
+    )
+    points = np.zeros(_ENOUGH_PEAKS, POINT)
+    turns = np.arctan2(gy, gx)[rows + PADDING, columns + PADDING]
+    points["x"], points["y"] = (columns + 0.5) * cell - 0.5, (rows + 0.5) * cell - 0.5
+    points["nx"], points["ny"], points["gradient"] = (
+        np.cos(turns),
+        np.sin(turns),
+        max(size.max(), 0.1),
+    )
+    points["ahead"] = points["behind"] = points["sharp"] = 1
+    return Outline(points, points, cell, float(points["gradient"][0]))
 
 
 def _gradients(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,8 +125,8 @@ def _gradients(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return gx, gy
 
 
-def _peaks(grey: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Gradient peaks along rows or columns, placed as `edges.probe` places them."""
+def _peaks(grey: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Gradient peaks, placed as `edges.probe` places them; their cells; and all gradients."""
     gx, gy = _gradients(grey.round(3))
     rows, columns = np.nonzero(known & (gx * gx + gy * gy > 0.1))
     inner = (np.minimum(rows, columns) > 1) & (rows < len(grey) - 2) & (columns < len(grey.T) - 2)
@@ -115,7 +148,7 @@ def _peaks(grey: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     points["sharp"] = np.minimum(bend / gradient, 1)
     # A ridge on smooth shading moves with the light, so it counts for less than its gradient.
     points["gradient"] *= np.sqrt(np.minimum(1, points["sharp"] / _CRISP))
-    return points, rows, columns
+    return points, rows, columns, gx + 1j * gy
 
 
 def _discount_aliasing(points: np.ndarray, shifted: np.ndarray) -> None:
@@ -129,13 +162,6 @@ def _discount_aliasing(points: np.ndarray, shifted: np.ndarray) -> None:
             share = (1 - np.abs(x - column)) * (1 - np.abs(y - row))
             gradient += share * (gx[row, column] * points["nx"] + gy[row, column] * points["ny"])
     points["gradient"] = np.minimum(points["gradient"], 1.5 * gradient.clip(0))
-
-
-def _typical_gradient(gradients: np.ndarray) -> float:
-    """The median weighted by energy, which the many faint peaks of noise do not move."""
-    ordered = np.sort(gradients)
-    energy = np.cumsum(ordered**2, dtype=np.float64)
-    return float(ordered[np.searchsorted(energy, energy[-1] / 2)]) if len(gradients) else 0.0
 
 
 @helper

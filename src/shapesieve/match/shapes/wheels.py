@@ -1,61 +1,49 @@
 """Wheels that look the same at many turns but for a key: a keyway, a flat, a missing tooth.
 
-A coarse search cannot see so small a part. It searches one period, and the key picks the turn.
+A coarse search cannot see so small a part. It searches one period, and duels pick the turn.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from shapesieve.core.compiler import Record, kernel
 from shapesieve.core.vectors import fabs, store, where
 from shapesieve.edges.probe import LANES, probe
-from shapesieve.match.shapes.library import BLOCK, GROUPS, as_blocks, lanes_of, place
+from shapesieve.match.shapes.library import GROUPS, as_blocks, lanes_of, place
 from shapesieve.match.shapes.prototype import Prototype
 from shapesieve.match.shapes.symmetry import ROUND, own_picture
 
-KEY = np.dtype(
-    [("order", "i8"), ("share", "f8"), ("cell", "f8"), ("hub", "f8", 2), ("points", BLOCK, 2)]
-)
-"""The wheel repeats `order` times about its `hub`, but for a `share` of its outline.
-
-`points` are a block of edges that only the key has, and one of those that it lacks. They are
-traced with `cell`. A shape with no key has the order 0.
-"""
-
 _LOWEST_ORDER = 8  # the search tells fewer turns apart by itself
 _FINEST_STEP = 2.0  # cells, at the rim
-_LARGEST_KEY, _FEWEST_POINTS = 0.2, 3
+_LARGEST_KEY = 0.2
 _RIM_RIPPLE, _ON_RIM = 0.05, 0.7  # of the radius; and the share of the directions that keep to it
-_SAME, _GONE = 0.9, 1.6  # offsets in cells
+_SAME = 0.9  # cells
 _AGREEMENT = 0.7
 _SAMPLED_BLOCKS = 12
 _DIRECTIONS = np.exp(1j * np.linspace(0, math.tau, 180, endpoint=False))
 
 
-def key_of(prototype: Prototype, symmetry: int) -> np.ndarray:
-    """A `KEY` for a shape whose strict `symmetry` is known."""
-    key = np.zeros((), KEY)
+class Repeat(NamedTuple):
+    """A shape repeats `order` times about its `hub`, but for a `share` of its outline."""
+
+    order: int = 1
+    share: float = 0.0
+    hub: complex = 0j
+
+
+def near_repeat(prototype: Prototype, symmetry: int) -> Repeat:
+    """How a shape nearly repeats, beyond its strict `symmetry`."""
     hub = None if symmetry == ROUND else _hub(prototype)
     if hub is None:
-        return key
+        return Repeat()
     wheel = _Wheel(prototype, hub)
     order = wheel.order()
     if order <= symmetry:
-        return key
-    turns = np.arange(order) * math.tau / order
-    offsets = wheel.offsets(turns, len(wheel.blocks))
-    usual = np.mean(offsets < _SAME, axis=0)
-    own, lacking = np.flatnonzero(usual < 0.5), np.argwhere((offsets > _GONE) & (usual > 0.8))
-    if len(own) + len(lacking) / order < _FEWEST_POINTS:
-        return key
-    key["order"], key["share"], key["cell"] = order, 1 - usual.mean(), prototype.reference.cell
-    key["hub"] = hub.real, hub.imag
-    key["points"][0] = wheel.block(own, 0 * own)
-    key["points"][1] = wheel.block(lacking[:, 1], turns[lacking[:, 0]])
-    key["points"]["x"] += hub.real  # like every block, they lie about the anchor
-    key["points"]["y"] += hub.imag
-    return key
+        return Repeat()
+    offsets = wheel.offsets(np.arange(order) * math.tau / order, len(wheel.blocks))
+    return Repeat(order, float(np.mean(offsets >= _SAME)), hub)
 
 
 def _hub(prototype: Prototype) -> complex | None:
@@ -97,19 +85,6 @@ class _Wheel:
         strays = np.mean(offsets > _SAME, axis=1).reshape(steps.shape).max(axis=0)
         allowed = min(_LARGEST_KEY, 1.5 * strays.min(initial=1) + 0.02)
         return int(orders[strays <= allowed].max(initial=0))
-
-    def block(self, indices: np.ndarray, turns: np.ndarray) -> np.ndarray:
-        """An even sample of some points, each after its turn."""
-        block = np.zeros((), BLOCK)
-        chosen = np.linspace(0, len(indices) - 1, min(len(indices), LANES)).astype(int)
-        points, count = self.blocks, len(chosen)
-        block["nx"], block["live"][:count] = 1, 1
-        block["free"][:count] = points["free"].ravel()[indices[chosen]]
-        for x, y in ("x", "y"), ("nx", "ny"):
-            turned = (points[x] + 1j * points[y]).ravel()[indices[chosen]]
-            turned *= np.exp(-1j * turns[chosen])
-            block[x][:count], block[y][:count] = turned.real, turned.imag
-        return block
 
 
 @kernel

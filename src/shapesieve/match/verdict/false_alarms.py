@@ -1,4 +1,4 @@
-"""How much of a fit's outline the image shows, and how likely that is to be chance."""
+"""How many fits as good as this one chance alone would give."""
 
 import math
 
@@ -7,28 +7,25 @@ import numpy as np
 from shapesieve.bounds.chance import log_binomial_tail, log_joint_tail
 from shapesieve.core.compiler import Record, helper, inline
 from shapesieve.core.geometry import FORM_SIZE, X, Y
-from shapesieve.core.vectors import Lanes, fabs, load, maximum, minimum, splat, store, total, where
+from shapesieve.core.vectors import Lanes, fabs, load, splat, total, where
 from shapesieve.edges.probe import LANES, REACH, Sighting
 from shapesieve.match.fit.fits import Points, Tables, explained, outline_at, points_of, sight
-from shapesieve.match.search.peaks import evidence_of
-from shapesieve.match.shapes.library import AROUND, GROUPS, SCORED_BLOCKS, lanes_of
+from shapesieve.match.fit.warp import flexing
+from shapesieve.match.shapes.charts import AROUND
+from shapesieve.match.shapes.library import GROUPS, SCORED_BLOCKS, lanes_of
+from shapesieve.match.verdict.likelihood import (
+    AGREEMENTS,
+    EXACT_PX,
+    GRADIENTS,
+    OFFSETS,
+    SEEN_AGREEMENT,
+)
 
-BLURRED = 1.8
-"""A fit whose edges are this many times softer than its template's moves up an octave."""
-
-_ROW = SCORED_BLOCKS * LANES
-_OFFSET, _AGREEMENT, _GRADIENT = 0, _ROW, 2 * _ROW
-SIGHTINGS_SIZE = 3 * _ROW
-
-# A point has full credit up to the first offset, in pixels, and none beyond the second.
-_ON, _OFF = 0.9, 1.7
-_SMALL_RADIUS, _SMALLEST_TOLERANCE = 14, 0.6  # a small shape is allowed less
-_EXACT_PX, _COPY = 0.15, 0.93  # a fit with that share of its points so close is a copy
-_SEEN_AGREEMENT = math.cos(math.radians(32))
+_COPY = 0.93  # a fit with that share of its points exact is a copy
 
 # Ever stricter meanings of "an edge is here": offset, agreement, and share of the fit's gradient.
 _PRECISIONS = (
-    (1.4, _SEEN_AGREEMENT, 0.0),
+    (1.4, SEEN_AGREEMENT, 0.0),
     (0.8, math.cos(math.radians(22)), 0.3),
     (0.35, math.cos(math.radians(13)), 0.5),
 )
@@ -39,60 +36,9 @@ _DECOYS = (
     - 1
 )
 SCATTER_X, SCATTER_Y = _DECOYS.astype(np.float32)
+_COPIED_RUN = 1e-4
 _FEWEST_TRIALS = 1.5
 _UNSEEN_DECOYS = 0.5  # a clean background has few edges, not none
-
-
-@inline
-def credit(seen: Sighting, fit: Record) -> Lanes:
-    """How far each point counts as seen, from 0 to 1."""
-    offset = fabs(seen.offset) * (
-        1 / min(max(fit.radius / _SMALL_RADIUS, _SMALLEST_TOLERANCE), 1.0)
-    )
-    closeness = minimum(maximum((_OFF - offset) * (1 / (_OFF - _ON)), 0), 1)
-    return where((seen.gradient > 0) & (seen.agreement > _SEEN_AGREEMENT), closeness, 0)
-
-
-@inline
-def misfit(seen: Sighting) -> Lanes:
-    """How far each point is from a perfect fit, from 0 to 1."""
-    return minimum(seen.offset * seen.offset + 6 * (1 - seen.agreement), 1)
-
-
-@inline
-def pixel_copy(fit: Record) -> bool:
-    """Whether most of it is the template's own pixels. An edge two pixels off is then another."""
-    return fit.exact > 0.55 and abs(fit.zoom - 1) < 0.01
-
-
-@helper
-def measure(tables: Tables, sightings: np.ndarray, fit: Record, octave: int) -> None:
-    """Score the fit on an octave, and leave what each point saw in `sightings`."""
-    fit.octave, fit.outline = octave, outline_at(tables, fit, octave)
-    outline = tables.outlines[fit.outline]
-    live = credits = errors = exact = gradients = sharpness = splat(0, np.float32, LANES)
-    for index in range(min(outline.blocks, SCORED_BLOCKS)):
-        points = points_of(tables.blocks[outline.first + index], fit)
-        seen = sight(tables, fit, points, octave)
-        earned = credit(seen, fit)
-        live, credits, gradients = (
-            live + points.live,
-            credits + earned,
-            gradients + earned * seen.gradient,
-        )
-        errors += earned * misfit(seen)
-        exact += where(fabs(seen.offset) < _EXACT_PX, earned, 0)
-        sharpness += earned * seen.sharpness
-        store(sightings, _OFFSET + index * LANES, fabs(seen.offset))
-        store(sightings, _AGREEMENT + index * LANES, seen.agreement)
-        store(sightings, _GRADIENT + index * LANES, seen.gradient)
-    earned = max(total(credits), 1e-9)
-    fit.score, fit.gradient = total(credits) / total(live), total(gradients) / earned
-    fit.exact = total(exact) / total(live)
-    fit.blur = outline.sharpness * earned / max(total(sharpness), 1e-9)
-    # Between two fits that see the same points, the closer one is the better explanation.
-    quality = fit.score - 0.2 * total(errors) / total(live)
-    fit.evidence = evidence_of(tables.shapes[fit.shape].length * fit.zoom, quality)
 
 
 @helper
@@ -130,6 +76,7 @@ def _false_alarms(
         poses = max(1.0, area * (shrink / step) ** 2) * freedom.variants
         for k in range(FORM_SIZE):
             poses *= max(1.0, freedom.travel[k] * fit.zoom * shrink / step)
+        poses *= (2 + flexing(fit) * fit.radius * shrink / step) ** fit.supple * (1 + fit.free)
         least = min(least, math.log(poses) + log_joint_tail(tails[precision], tests))
     return math.exp(least) * len(_PRECISIONS) * len(tables.shapes)
 
@@ -137,7 +84,7 @@ def _false_alarms(
 @inline
 def _tolerance(fit: Record, precision: int) -> float:
     strictest = precision == len(_PRECISIONS) - 1
-    return _EXACT_PX if strictest and fit.exact > _COPY else _PRECISIONS[precision][0]
+    return EXACT_PX if strictest and fit.exact > _COPY else _PRECISIONS[precision][0]
 
 
 @inline
@@ -156,10 +103,10 @@ def _trials_met(
         block, at = tables.blocks[outline.first + index], index * LANES
         trials = where(fabs(lanes_of(block.group) - group) < 0.5, lanes_of(block.trials), 0)
         offset, gradient = (
-            load(sightings, _OFFSET + at, LANES),
-            load(sightings, _GRADIENT + at, LANES),
+            load(sightings, OFFSETS + at, LANES),
+            load(sightings, GRADIENTS + at, LANES),
         )
-        seen = Sighting(offset, gradient, load(sightings, _AGREEMENT + at, LANES), gradient)
+        seen = Sighting(offset, gradient, load(sightings, AGREEMENTS + at, LANES), gradient)
         every += trials
         loose += where(_counts(seen, fit, 0) & (offset < _tolerance(fit, 0)), trials, 0)
         fair += where(_counts(seen, fit, 1) & (offset < _tolerance(fit, 1)), trials, 0)
@@ -203,3 +150,10 @@ def _edge_densities(
 def _counts(seen: Sighting, fit: Record, precision: int) -> Lanes:
     _, agreement, share = _PRECISIONS[precision]
     return (seen.agreement > agreement) & (seen.gradient > share * fit.gradient)
+
+
+@helper
+def false_alarms_of_copy(tables: Tables, fit: Record, area: float) -> float:
+    """For a fit with its template's own pixels. Each run of the outline is then a rare event."""
+    trials = tables.outlines[outline_at(tables, fit, 0)].trials + _FEWEST_TRIALS
+    return area * len(tables.shapes) * _COPIED_RUN**trials
