@@ -12,6 +12,7 @@ from .core.errors import (
     ShapeError as ShapeError,
     ShapesieveError as ShapesieveError,
 )
+from .core.projection import CalibrationError as CalibrationError
 from .evaluation.analysis import analyze as analyze
 from .evaluation.match_accuracy import evaluate_matches as evaluate_matches
 from .evaluation.report import write_report as write_report
@@ -22,6 +23,13 @@ from .io.exports.tables import to_columns as to_columns
 from .io.labels import Label as Label, load_labels as load_labels
 from .match.examples import from_examples as from_examples
 from .match.explanation import Explanation as Explanation
+from .match.gauges import (
+    Angle as Angle,
+    Diameter as Diameter,
+    Distance as Distance,
+    Edge as Edge,
+    Width as Width,
+)
 from .match.inspection import (
     edge_maps as edge_maps,
     load_image as load_image,
@@ -30,10 +38,15 @@ from .match.inspection import (
 )
 from .match.matches import Match as Match, Matches as Matches
 from .match.model import Model as Model
+from .match.planes.plane import Plane as Plane
+from .match.planes.printed_grid import write_grid as write_grid
 from .match.shapes.cad import from_drawing as from_drawing
 from .match.shapes.fonts import from_font as from_font
 from .match.shapes.polygons import from_polygon as from_polygon
 from .match.shapes.template import Shape as Shape
+from .measuring.comparison import Defect as Defect, Variation as Variation, defects as defects
+from .measuring.inspector import Inspection as Inspection, Inspector as Inspector
+from .measuring.measurements import Measurement as Measurement, measure as measure
 from .text.reader import Reader as Reader
 from .text.readings import Reading as Reading, Readings as Readings
 from .text.verification import Verdict as Verdict

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from shapesieve.io.images import ImageSource, load_grey
 from shapesieve.match.matches import Match, Matches
+from shapesieve.measuring.inspector import Inspection
 from shapesieve.text.readings import Reading
 from shapesieve.text.verification import Verdict
 
@@ -18,19 +19,22 @@ _SURE = 0.8
 _font = cache(ImageFont.load_default)
 
 
-def draw(image: ImageSource, results: Matches | Sequence[Reading] | Verdict) -> Image.Image:
-    """The image in grey with matches, readings or a verdict on it.
+def draw(
+    image: ImageSource, results: Matches | Inspection | Sequence[Reading] | Verdict
+) -> Image.Image:
+    """The image in grey with matches, an inspection, readings or a verdict on it.
 
     A match has its frame, origin, label and score; outline points are green where the image shows
     them and magenta where it does not. A reading has its text and confidence, and a box for each
-    character: green, or magenta if it is unsure or a verdict faults it.
+    character: green, or magenta if it is unsure or a verdict faults it. An inspected part has its
+    frame and its gauges' edges, green if they pass and magenta if not, and a box on each defect.
 
     Parameters
     ----------
     image
         The image that was searched, in any form that `Model.find` takes. It is not changed.
     results
-        From `Model.find`, `Reader.read` or `Reader.verify`.
+        From `Model.find`, `Inspector.inspect`, `Reader.read` or `Reader.verify`.
 
     Returns
     -------
@@ -47,6 +51,8 @@ def draw(image: ImageSource, results: Matches | Sequence[Reading] | Verdict) -> 
     >>> picture.save("found.png")
     """
     grey = load_grey(image)
+    if isinstance(results, Inspection):
+        return _draw_inspection(grey, results)
     if not isinstance(results, Matches):
         return _draw_readings(grey, results)
     canvas, pen, weight = _canvas(grey)
@@ -63,6 +69,25 @@ def draw(image: ImageSource, results: Matches | Sequence[Reading] | Verdict) -> 
 def _canvas(grey: np.ndarray) -> tuple[Image.Image, ImageDraw.ImageDraw, int]:
     canvas = Image.fromarray(grey // 4 * 3 + 24).convert("RGB")  # dimmed, so that colours show
     return canvas, ImageDraw.Draw(canvas), max(1, round(max(grey.shape) / 1200))
+
+
+def _draw_inspection(grey: np.ndarray, inspection: Inspection) -> Image.Image:
+    canvas, pen, weight = _canvas(grey)
+    for part in inspection.parts:
+        corners = np.rint(part.match.corners).ravel().tolist()
+        pen.polygon(corners, outline=SEEN if part.ok else MISSING, width=weight)
+        for own in sorted(part.measurements.values(), key=lambda own: not own.ok):
+            for x, y in np.rint(own.points).tolist():
+                pen.rectangle((x, y, x + weight, y + weight), SEEN if own.ok else MISSING)
+        for defect in part.defects:
+            box = np.add(defect.box, 3 * weight * np.array([-1, -1, 1, 1])).tolist()
+            pen.rectangle(box, outline=MISSING, width=2 * weight)
+    for part in reversed(inspection.parts):
+        text = f"{part.match.label}: " + (f"fail, {part.faults[0]}" if part.faults else "pass")
+        _draw_label(pen, text, part.match.corners, weight, canvas.size)
+    title = ": ".join(["PASS" if inspection.ok else "FAIL", *inspection.faults])
+    _draw_label(pen, title, np.array([(0, 0), (canvas.width, 0)]), weight, canvas.size)
+    return canvas
 
 
 def _draw_readings(grey: np.ndarray, results: Sequence[Reading] | Verdict) -> Image.Image:

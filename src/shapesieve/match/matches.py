@@ -3,19 +3,42 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shapesieve.core.errors import OptionError
 from shapesieve.core.geometry import ANGLE, ASPECT, SCALE, SHEAR
+from shapesieve.core.projection import Projection, steps_on
 from shapesieve.io.images import ImageSource
 from shapesieve.match.engine import Engine
 from shapesieve.match.fit.warp import GROWTH, STRETCH, to_image
 from shapesieve.match.notebook import as_html
 from shapesieve.match.outlines import PlacedOutline, placed_outline
 from shapesieve.match.search.describe import LEVEL_NAMES, Level
+from shapesieve.match.shapes.channels import Channel
+from shapesieve.match.shapes.prototype import Prototype
+
+
+class WorldPose(NamedTuple):
+    """Where a match lies on a plane."""
+
+    x: float
+    y: float
+    angle: float
+    """Degrees from the plane's x, counter-clockwise as the camera sees it."""
+
+
+class Provenance(NamedTuple):
+    """What a match was found with, for measuring it."""
+
+    prototype: Prototype
+    channel: Channel
+    plane: Projection | None
+    zoom: float = 1.0
+    shift: tuple[float, float] = (0.0, 0.0)
+    """With `zoom`, the way from template pixels to the prototype's, if a drawing was redrawn."""
 
 
 @dataclass(eq=False)
@@ -55,6 +78,22 @@ class Match:
     uncertainty: np.ndarray
     """The standard deviations that noise gives `x`, `y` and `angle`."""
 
+    @property
+    def world(self) -> WorldPose | None:
+        """Its x and y in millimetres and its angle, if it was found with a plane."""
+        if self._provenance is None or (plane := self._provenance.plane) is None:
+            return None
+        place, turn = np.array([(self.x, self.y)]), math.radians(self.angle)
+        steps = steps_on(plane, place)[0]
+        dx, dy = steps @ (math.cos(turn), -math.sin(turn))
+        y_is_down = steps[0, 0] * steps[1, 1] > steps[0, 1] * steps[1, 0]
+        x, y = plane.to_world(place)[0].tolist()
+        return WorldPose(x, y, math.degrees(math.atan2(-dy if y_is_down else dy, dx)))
+
+    @property
+    def _provenance(self) -> Provenance | None:
+        return vars(self).get("_found_with")
+
     def to_image(self, points: ArrayLike) -> np.ndarray:
         """Say where points of the template lie in the image, with any bending of the shape.
 
@@ -87,7 +126,10 @@ class Match:
             By the fields' names, ready for JSON.
         """
         values = ((name, getattr(self, name)) for name in Match.__annotations__)
-        return {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in values}
+        fields = {name: v.tolist() if isinstance(v, np.ndarray) else v for name, v in values}
+        if world := self.world:  # JSON has no NaN, for a match beyond the plane's horizon
+            fields["world"] = world._asdict() if math.isfinite(sum(world)) else None
+        return fields
 
     def __repr__(self) -> str:
         return (
@@ -103,9 +145,15 @@ class Matches(Sequence[Match]):
     """
 
     def __init__(
-        self, fits: np.ndarray, engine: Engine, tallies: np.ndarray, partial: bool
+        self,
+        fits: np.ndarray,
+        engine: Engine,
+        tallies: np.ndarray,
+        partial: bool,
+        plane: Projection | None = None,
     ) -> None:
         self._fits, self._engine, self._tallies = fits, engine, tallies
+        self._plane = plane
         # Not `cached_property`: in Python 3.11 a fork can inherit its lock, held, and then hang.
         self._known_rows: list[Match] = []
         self._known_columns: dict[str, np.ndarray] = {}
@@ -122,6 +170,11 @@ class Matches(Sequence[Match]):
     def classes(self) -> list[str]:
         """All labels of the model, found or not."""
         return list(self._engine.labels)
+
+    @property
+    def world(self) -> np.ndarray | None:
+        """Rows of x and y in millimetres and the angle, if the search had a plane."""
+        return np.reshape([match.world for match in self], (-1, 3)) if self._plane else None  # type: ignore[arg-type]
 
     @property
     def boxes(self) -> np.ndarray:
@@ -162,7 +215,7 @@ class Matches(Sequence[Match]):
     def __getitem__(self, index: Any) -> "Match | Matches":
         if isinstance(index, int | np.integer):
             return self._rows[index]
-        return Matches(self._fits[index], self._engine, self._tallies, self.partial)
+        return Matches(self._fits[index], self._engine, self._tallies, self.partial, self._plane)
 
     def __iter__(self) -> Iterator[Match]:
         return iter(self._rows)
@@ -185,6 +238,9 @@ class Matches(Sequence[Match]):
             for index in np.flatnonzero(self._fits["curved"]).tolist():
                 anchor = self._engine.prototypes[self._fits["shape"][index]].anchor
                 vars(rows[index])["_bent"] = self._fits[[index]], anchor
+            for row, shape in zip(rows, self._fits["shape"].tolist(), strict=True):
+                prototype, channel = self._engine.prototypes[shape], self._engine.channel
+                vars(row)["_found_with"] = Provenance(prototype, channel, self._plane)
             self._known_rows = rows
         return self._known_rows
 

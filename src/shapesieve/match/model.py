@@ -1,7 +1,7 @@
 """`Model`: shapes prepared once, to be found in any number of images."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,9 @@ from shapesieve.match.calibration import calibrate
 from shapesieve.match.engine import Engine
 from shapesieve.match.explanation import Explanation, Inquiry
 from shapesieve.match.finding import Query, find
+from shapesieve.match.gauges import Gauge, checked_gauges
 from shapesieve.match.matches import Matches
+from shapesieve.match.planes.plane import Plane, check_plane
 from shapesieve.match.region import RegionSource
 from shapesieve.match.search.describe import describe
 from shapesieve.match.search.poses import PoseRange, Range
@@ -40,6 +42,8 @@ class Model:
         threads: int | None = None,
     ) -> None:
         self._templates, self._calibration = templates, calibration
+        self._plane: Plane | None = None
+        self._gauges: dict[str, dict[str, Gauge]] = {}
         self.engine = Engine.prepare(templates, poses, edges, Workers(threads))
         """The prepared tables, for the package's own analysis. They may change in any release."""
 
@@ -117,7 +121,11 @@ class Model:
         """
         threads = checked_threads(threads)
         try:
-            return cls(*model_file.load(path), threads)
+            templates, poses, edges, calibration, plane, gauges = model_file.load(path)
+            model = cls(templates, poses, edges, calibration, threads).with_plane(plane)
+            for label, own in gauges.items():
+                model = model.with_gauges(own, label)
+            return model
         except (ShapeError, OptionError) as error:  # `build` would have refused these contents
             raise ModelFileError(f"{path}: damaged ({error})") from error
 
@@ -129,9 +137,8 @@ class Model:
         path
             Where to write. If that fails, an existing file is left as it was.
         """
-        model_file.save(
-            path, self._templates, self.engine.poses, self.engine.operator, self._calibration
-        )
+        searched = self._templates, self.engine.poses, self.engine.operator, self._calibration
+        model_file.save(path, model_file.ModelContents(*searched, self._plane, self._gauges))
 
     @property
     def labels(self) -> list[str]:
@@ -142,6 +149,64 @@ class Model:
     def needs_colour(self) -> bool:
         """Whether its shapes show in colour alone, so that an image must not be made grey first."""
         return self.engine.channel is not None
+
+    @property
+    def plane(self) -> Plane | None:
+        """The plane that `with_plane` gave it."""
+        return self._plane
+
+    @property
+    def gauges(self) -> dict[str, dict[str, Gauge]]:
+        """For each class that has any, the gauges that `with_gauges` gave it."""
+        return {label: dict(own) for label, own in self._gauges.items()}
+
+    def with_plane(self, plane: Plane | None) -> "Model":
+        """Attach the plane on which the shapes lie, so that matches and gauges are in millimetres.
+
+        Parameters
+        ----------
+        plane
+            None removes it.
+
+        Returns
+        -------
+        Model
+            A copy. `save` keeps the plane.
+        """
+        if plane is not None:
+            check_plane(plane)
+        model = copy.copy(self)
+        model._plane = plane
+        return model
+
+    def with_gauges(self, gauges: Mapping[str, Gauge], label: str | None = None) -> "Model":
+        """Attach gauges to a class, in place of any that it has, for an `Inspector` to apply.
+
+        Parameters
+        ----------
+        gauges
+            As for `measure`.
+        label
+            The class, if the model has several.
+
+        Returns
+        -------
+        Model
+            A copy. `save` keeps the gauges.
+        """
+        label = self.labels[0] if label is None and len(self.labels) == 1 else label
+        sizes = {template.grey.shape for template in self._templates if template.label == label}
+        if label is None or not sizes:
+            raise OptionError(
+                f"name the gauges' class with one of the model's labels, not {label!r}"
+            )
+        if (gauges := checked_gauges(gauges)) and len(sizes) > 1:
+            raise OptionError(
+                f"gauges cannot suit all templates of {label!r}, which differ in size"
+            )
+        model = copy.copy(self)
+        model._gauges = {name: own for name, own in (self._gauges | {label: gauges}).items() if own}
+        return model
 
     def tree(self, lines: int = 40) -> str:
         """Describe the hierarchy of bins.
@@ -174,6 +239,7 @@ class Model:
         timeout: float | None = None,
         threads: int | None = None,
         exhaustive: bool = False,
+        plane: Plane | None = None,
     ) -> Matches:
         """Find the shapes in an image, best first.
 
@@ -202,6 +268,8 @@ class Model:
             How many cores to use. The default is all that the process has.
         exhaustive
             Test every finest bin at every position. It is the slow reference for the search.
+        plane
+            It gives each match its `world`. The default is the model's own, if it has one.
 
         Returns
         -------
@@ -228,8 +296,11 @@ class Model:
             exhaustive,
         )
         picture = load_picture(image, colour=max_colour_difference is not None or self.needs_colour)
+        if (plane := self._plane if plane is None else plane) is not None:
+            check_plane(plane, picture.grey)
         finding = find(self.engine, self._calibration, picture, query)
-        return finding.select(np.flatnonzero(finding.accepted)[:max_matches]).matches()
+        fits = finding.fits.take(np.flatnonzero(finding.accepted)[:max_matches])
+        return Matches(fits, self.engine, finding.tallies, finding.partial, plane)
 
     def explain(
         self,
@@ -259,6 +330,7 @@ class Model:
         """
         if label is not None and label not in self.engine.labels:
             raise OptionError(f"label {label!r} is not in the model")
+        options.pop("plane", None)
         query, picture = Query(**options), load_picture(image, colour=True)
         height, width = picture.grey.shape
         if at is not None and not (

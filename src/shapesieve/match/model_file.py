@@ -5,36 +5,43 @@ No table that a kernel indexes comes from a file, and the search can change betw
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapesieve.edges.operators import OPERATORS, Operator
 from shapesieve.io.archives import FilePath, reading_archive, write_archive
+from shapesieve.match.gauges import Gauge, gauge_fields, gauges_from
+from shapesieve.match.planes.plane import Plane, fields_of, plane_from
 from shapesieve.match.search.poses import PoseRange
 from shapesieve.match.shapes.sources import MAX_TEMPLATES
 from shapesieve.match.shapes.template import Template
 from shapesieve.match.verdict.rates import Calibration, Tail
 
-VERSION = 1
+VERSION = 2
+"""A model that uses nothing of this format is saved as format 1, which older releases open."""
 
 _RGB = "red", "green", "blue"
 
 
-def save(
-    path: FilePath,
-    templates: Sequence[Template],
-    poses: PoseRange,
-    edges: Operator,
-    calibration: Calibration | None,
-) -> None:
+class ModelContents(NamedTuple):
+    templates: Sequence[Template]
+    poses: PoseRange
+    edges: Operator
+    calibration: Calibration | None
+    plane: Plane | None
+    gauges: dict[str, dict[str, Gauge]]
+
+
+def save(path: FilePath, contents: ModelContents) -> None:
+    templates, poses, edges, calibration, plane, gauges = contents
     entries, pixels = [], []
     for template in templates:
         planes = {"grey": template.grey, "alpha": template.alpha, "mask": template.mask}
         if template.colour is not None:
             planes.update(zip(_RGB, template.colour.transpose(2, 0, 1), strict=True))
-        layers = {name: plane for name, plane in planes.items() if plane is not None}
-        pixels += [plane.astype(np.uint8).ravel() for plane in layers.values()]
+        layers = {name: layer for name, layer in planes.items() if layer is not None}
+        pixels += [layer.astype(np.uint8).ravel() for layer in layers.values()]
         entries.append(
             {
                 "label": template.label,
@@ -47,10 +54,19 @@ def save(
         )
     header: dict[str, Any] = {"poses": asdict(poses), "edges": edges, "templates": entries}
     header["calibration"] = calibration and asdict(calibration)
-    write_archive(path, "model", VERSION, header, {"pixels": np.concatenate(pixels)})
+    added = {
+        "plane": plane and fields_of(plane),
+        "gauges": {
+            label: {n: gauge_fields(g) for n, g in own.items()} for label, own in gauges.items()
+        },
+    }
+    added = {name: value for name, value in added.items() if value}
+    write_archive(
+        path, "model", VERSION if added else 1, header | added, {"pixels": np.concatenate(pixels)}
+    )
 
 
-def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator, Calibration | None]:
+def load(path: FilePath) -> ModelContents:
     with reading_archive(path, "model", VERSION) as (header, arrays):
         pixels = arrays["pixels"].astype(np.uint8, casting="no")
         templates = []
@@ -65,7 +81,10 @@ def load(path: FilePath) -> tuple[list[Template], PoseRange, Operator, Calibrati
         calibration = saved and Calibration(
             saved["area"], [Tail(**tail) for tail in saved["tails"]]
         )
-        return templates, PoseRange(**header["poses"]), header["edges"], calibration
+        plane = plane_from(header["plane"]) if "plane" in header else None
+        gauges = {label: gauges_from(own) for label, own in header.get("gauges", {}).items()}
+        poses = PoseRange(**header["poses"])
+        return ModelContents(templates, poses, header["edges"], calibration, plane, gauges)
 
 
 def _take_template(

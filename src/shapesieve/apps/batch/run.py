@@ -34,7 +34,7 @@ class Batch:
     Parameters
     ----------
     tool
-        A `Model` or a `Reader`.
+        A `Model`, an `Inspector` or a `Reader`.
     inputs
         A file, folder, glob or image, or an iterable of them. A file may be an image, a multi-page
         TIFF, a PDF or a video; `"-"` is standard input.

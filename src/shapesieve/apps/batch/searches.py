@@ -1,6 +1,7 @@
-"""What a batch does with each picture: find shapes, or read strings."""
+"""What a batch does with each picture: find shapes, inspect parts, or read strings."""
 
 import abc
+import copy
 import hashlib
 import json
 import os
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shapesieve.core.errors import OptionError
+from shapesieve.io.exports import tables
 from shapesieve.io.images import Picture, flattened
 from shapesieve.match.finding import Query
 from shapesieve.match.model import Model
@@ -46,6 +48,11 @@ class Search(abc.ABC):
     def classes(self) -> list[str]:
         return ["text"]
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Of a table of its records."""
+        return tables.headings(self.key)
+
     @abc.abstractmethod
     def look(self, picture: Picture, threads: int | None) -> Look: ...
 
@@ -62,8 +69,12 @@ class Search(abc.ABC):
 def search_with(tool: Any, options: dict[str, Any]) -> Search:
     if isinstance(tool, Model):
         return FindShapes(tool, options)
+    if hasattr(tool, "inspect"):
+        return InspectParts(tool, options)
     if isinstance(tool, str | os.PathLike) or not hasattr(tool, "verify"):
-        raise OptionError(f"a batch takes a Model or a Reader, not {type(tool).__name__}")
+        raise OptionError(
+            f"a batch takes a Model, an Inspector or a Reader, not {type(tool).__name__}"
+        )
     return ReadStrings(tool, options)
 
 
@@ -71,6 +82,8 @@ class FindShapes(Search):
     key = "matches"
 
     def __init__(self, model: Model, options: dict[str, Any]) -> None:
+        if options.get("plane"):
+            model, options = model.with_plane(options["plane"]), options | {"plane": None}
         usual: Any = vars(Query()) | {"explain": False}  # naming a default changes nothing
         super().__init__(
             model, {k: v for k, v in options.items() if not np.array_equal(v, usual.get(k))}
@@ -78,11 +91,16 @@ class FindShapes(Search):
         self.colour = "max_colour_difference" in self.options or model.needs_colour
         self._levels = self.options.pop("levels", False)
         self._find = {k: v for k, v in self.options.items() if k not in ("explain", "at")}
-        self.tool.find(_BLANK, **self._find | {"region": None})  # a bad option fails now
+        # A bad option fails now.
+        self.tool.with_plane(None).find(_BLANK, **self._find | {"region": None})
 
     @property
     def classes(self) -> list[str]:
         return self.tool.labels
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tables.headings(self.key, tables.WORLD if self.tool.plane else ())
 
     def look(self, picture: Picture, threads: int | None) -> Look:
         matches, at = self.tool.find(picture, **self._find, threads=threads), self.options.get("at")
@@ -94,6 +112,33 @@ class FindShapes(Search):
             return Look(matches, {}, log=log)
         miss = self.tool.explain(picture, at=at, **self._find, threads=threads)
         return Look(matches, {"explanation": miss.to_dict()}, f"Explanation: {miss}", log)
+
+
+class InspectParts(FindShapes):
+    def __init__(self, inspector: Any, options: dict[str, Any]) -> None:
+        super().__init__(inspector.model, options)
+        self._inspector = copy.copy(inspector)
+        self._inspector.model = self.tool
+        if "max_clutter" in options:  # its default is not that of `find`
+            self._find["max_clutter"] = self.options["max_clutter"] = options["max_clutter"]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        gauges = dict.fromkeys(name for own in self.tool.gauges.values() for name in own)
+        world = tables.WORLD if self.tool.plane else ()
+        return tables.headings(self.key, (*world, *tables.inspection_headings(gauges)))
+
+    def look(self, picture: Picture, threads: int | None) -> Look:
+        result = self._inspector.inspect(picture, **self._find, threads=threads)
+        verdict = {"ok": result.ok, "faults": result.faults}
+        fields = {self.key: [part.to_dict() for part in result.parts], "verdict": verdict}
+        return Look(result.matches, fields, str(result), shown=result)
+
+    def settings(self) -> dict[str, Any]:
+        own = self._inspector
+        good = own.good and _digest(*(bound for span in own.good.spans.values() for bound in span))
+        checks = {"good": good, "count": own.count, "check_defects": own.check_defects}
+        return super().settings() | checks | own.tolerances
 
 
 class ReadStrings(Search):

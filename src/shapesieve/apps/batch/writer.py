@@ -44,7 +44,7 @@ class Summary:
     resumed: int = 0
     """The records that were there already."""
     unverified: int = 0
-    """The records whose verdict is against the expected text."""
+    """The records whose verdict is against them: not the expected text, or a failed inspection."""
 
 
 def _edited(path: Path) -> OptionError:
@@ -207,11 +207,11 @@ class Writer:
 
     def _check_unedited(self, journal: Journal) -> None:
         """The table and the COCO file are written anew, which must not undo anyone's work."""
-        csv, coco, key = self._outputs.csv, self._outputs.coco, self._search.key
-        rows = (tables.csv_rows(record, key) for record in journal.records())
+        csv, coco, columns = self._outputs.csv, self._outputs.coco, self._search.columns
+        rows = (tables.csv_rows(record, columns) for record in journal.records())
         if csv and csv.exists():
             with writing(csv), csv.open("rb") as file:
-                parts = itertools.chain([tables.csv_head(key)], rows)
+                parts = itertools.chain([tables.csv_head(columns)], rows)
                 if not all(part.startswith(file.read(len(part))) for part in parts):
                     raise _edited(csv)
         if coco and coco.exists():
@@ -245,7 +245,7 @@ class Writer:
         """The table follows the journal, so it is written again from that."""
         if self._csv:
             self._csv.cut(0)
-            self._csv.write(tables.csv_head(self._search.key))
+            self._csv.write(tables.csv_head(self._search.columns))
         self._tabulate(journal.records())
 
     def _tabulate(self, records: Iterable[Record]) -> None:
@@ -255,7 +255,7 @@ class Writer:
             self.summary.failed += "error" in record
             self.summary.unverified += "verdict" in record and not record["verdict"]["ok"]
             if self._csv:
-                self._csv.write(tables.csv_rows(record, self._search.key))
+                self._csv.write(tables.csv_rows(record, self._search.columns))
 
     def _path_for(self, output: str, name: str, number: int, record: Record) -> Path:
         if output == "draw" and self._outputs.one_picture:

@@ -12,8 +12,10 @@ from cyclopts import App, CycloptsError, Parameter
 import shapesieve as ss
 from shapesieve.apps.cli.analyze import analyze
 from shapesieve.apps.cli.build import build
+from shapesieve.apps.cli.calibrate import calibrate
 from shapesieve.apps.cli.evaluate import evaluate
 from shapesieve.apps.cli.find import find
+from shapesieve.apps.cli.inspect import inspect
 from shapesieve.apps.cli.learn import learn
 from shapesieve.apps.cli.messages import show, tell
 from shapesieve.apps.cli.read import read
@@ -28,7 +30,7 @@ app = App(
     help_format="plaintext",  # importing a Markdown parser would add a quarter to --help
     default_parameter=Parameter(negative=False),
 )
-for command in find, read, build, learn, evaluate, analyze, studio:
+for command in find, read, inspect, build, calibrate, learn, evaluate, analyze, studio:
     app.command(command)
 
 

@@ -1,4 +1,4 @@
-"""What `find` and `read` share: their inputs, outputs and display."""
+"""What `find`, `read` and `inspect` share: their inputs, outputs and display."""
 
 import contextlib
 import json
@@ -12,6 +12,8 @@ from cyclopts import Parameter
 
 import shapesieve as ss
 from shapesieve.apps.cli.messages import printable, progress_bar, show, table, tell
+
+REJECTED = 3
 
 Flag = Annotated[bool, Parameter(show_default=False)]
 Box = Annotated[tuple[int, int, int, int] | None, Parameter(metavar="X Y W H")]
@@ -79,24 +81,39 @@ class Display:
 
     singular: str
     plural: str
-    """Also their key in a record."""
     columns: dict[str, str]
     """Each field's format. The first is text."""
+    key: str = ""
+    """Of the results in a record, if it is not the plural."""
+    rejecting: bool = False
+    """Whether a verdict against an image sets the exit status."""
 
     def count(self, number: int) -> str:
         return f"{number or 'no'} {self.singular if number == 1 else self.plural}"
 
     def text(self, record: dict[str, Any], remark: str) -> str:
-        items, title = record[self.plural], printable(record["image"])
+        items, title = record[self.key or self.plural], printable(record["image"])
         title += "".join(f", {key} {record[key]}" for key in ("page", "frame") if key in record)
         title += f" at {record['time']:.3f} s" if "time" in record else ""
         lines = [
             f"{title}: {self.count(len(items))}{' before the timeout' * ('partial' in record)}"
         ]
         if items:
-            rows = [[format(item[k], f) for k, f in self.columns.items()] for item in items]
-            lines.append(table([list(self.columns), *rows], left=[0]))
+            rows = [self._cells(item) for item in items]
+            names = list(dict.fromkeys(name for row in rows for name in row))
+            lines.append(
+                table([names, *([row.get(n, "") for n in names] for row in rows)], left=[0])
+            )
         return "\n".join(lines + [f"  {printable(line)}" for line in remark.splitlines()])
+
+    def _cells(self, item: dict[str, Any]) -> dict[str, str]:
+        cells = {name: format(item[name], form) for name, form in self.columns.items()}
+        cells |= {
+            f"world {axis}": f"{value:z.2f}" for axis, value in (item.get("world") or {}).items()
+        }
+        for name, own in item.get("measurements", {}).items():
+            cells[f"{name} ({own['unit']})"] = "hidden" if own["hidden"] else f"{own['value']:.3f}"
+        return cells | ({"result": "pass" if item["ok"] else "fail"} if "ok" in item else {})
 
 
 def named_inputs(images: Sequence[str] | None, batch: BatchOptions) -> list[str]:
@@ -159,9 +176,12 @@ def run_batch(
     if resumable:
         earlier = f" ({summary.resumed} from before)" if summary.resumed else ""
         records = f"{summary.records} record{'s' * (summary.records != 1)}{earlier}"
-        faults = f"{summary.unverified} not verified; " * bool(summary.unverified)
+        against = "rejected" if display.rejecting else "not verified"
+        faults = f"{summary.unverified} {against}; " * bool(summary.unverified)
         faults += f"{summary.failed or 'none'} failed"
         tell(f"{display.count(summary.found)} in {records}; {faults}")
+    if display.rejecting and not summary.failed:
+        return REJECTED if summary.unverified or not summary.records else 0
     return int(summary.failed > 0)
 
 

@@ -11,6 +11,7 @@ from shapesieve.apps.cli.options import (
     Files,
     ModelOptions,
     check_outputs,
+    equipped,
     input_files,
     model_from,
 )
@@ -23,6 +24,8 @@ def build(
     output: Annotated[Path, Parameter(alias="-o")],
     options: ModelOptions = DEFAULTS,
     calibrate: Files = None,
+    plane: Path | None = None,
+    gauges: Path | None = None,
     threads: int | None = None,
     tree: bool = False,
 ) -> None:
@@ -36,13 +39,19 @@ def build(
         The model file to write.
     calibrate
         About 30 images, or their folder, with none of the shapes: they make false_alarms accurate.
+    plane
+        A file from `shapesieve calibrate`, to keep with the model.
+    gauges
+        A TOML file of gauges for `shapesieve inspect`.
     threads
         How many cores to use. The default is all.
     tree
         Print the hierarchy of bins.
     """
-    check_outputs([output], input_files(shapes, None, options, calibrate))
-    model = model_from(shapes, None, options, threads)
+    check_outputs(
+        [output], [*input_files(shapes, None, options, calibrate), *filter(None, [plane, gauges])]
+    )
+    model = equipped(model_from(shapes, None, options, threads), plane, gauges)
     if calibrate:
         model = model.calibrated(calibrate, threads=threads)
     model.save(output)

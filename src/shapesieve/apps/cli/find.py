@@ -14,7 +14,14 @@ from shapesieve.apps.cli.batches import (
     named_inputs,
     run_batch,
 )
-from shapesieve.apps.cli.options import DEFAULTS, ModelOptions, input_files, model_from
+from shapesieve.apps.cli.options import (
+    DEFAULTS,
+    ModelOptions,
+    Shapes,
+    equipped,
+    input_files,
+    model_from,
+)
 from shapesieve.match import defaults
 
 _COLUMNS = {"label": "", "x": ".2f", "y": ".2f", "angle": "z.2f", "scale": ".3f", "score": ".2f"}
@@ -25,11 +32,10 @@ def find(
     images: Images = None,
     /,
     *,
-    shape: Annotated[
-        list[str] | None, Parameter(consume_multiple=True, metavar="[LABEL=]FILE...")
-    ] = None,
+    shape: Shapes = None,
     model: Path | None = None,
     options: ModelOptions = DEFAULTS,
+    plane: Path | None = None,
     min_score: float | None = None,
     false_alarms: float = defaults.FALSE_ALARMS,
     max_clutter: float = defaults.MAX_CLUTTER,
@@ -53,6 +59,8 @@ def find(
         Templates, folders, drawings or fonts.
     model
         A file from `shapesieve build`.
+    plane
+        A file from `shapesieve calibrate`, for positions in millimetres.
     min_score
         The share of an outline that must show. The default is 0.6.
     false_alarms
@@ -77,7 +85,7 @@ def find(
         Report the tests and survivors at each level of the search.
     """
     inputs = named_inputs(images, batch)
-    matcher = model_from(shape or [], model, options, batch.threads)
+    matcher = equipped(model_from(shape or [], model, options, batch.threads), plane, None)
     settings = {
         "min_score": min_score,
         "false_alarms": false_alarms,
@@ -91,5 +99,5 @@ def find(
         "at": at,
         "levels": levels,
     }
-    protect = input_files(shape or [], model, options, None)
+    protect = [*input_files(shape or [], model, options, None), *filter(None, [plane])]
     return run_batch(matcher, inputs, settings, batch, _DISPLAY, protect)

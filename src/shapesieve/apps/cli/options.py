@@ -1,5 +1,6 @@
 """The options that describe a model, which several commands share."""
 
+import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ import shapesieve as ss
 from shapesieve.apps.cli.messages import announce_compiling
 
 Files = Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="FILE...")]
+Shapes = Annotated[list[str] | None, Parameter(consume_multiple=True, metavar="[LABEL=]FILE...")]
 Range = Annotated[tuple[float, float] | None, Parameter(metavar="LO HI")]
 
 
@@ -76,6 +78,32 @@ def model_from(
     names = "angle", "scale", "polarity", "aspect", "shear", "mirror"
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
     return ss.Model.build(_classes(shapes, options), **given, threads=threads)
+
+
+def equipped(model: "ss.Model", plane: Path | None, gauges: Path | None) -> "ss.Model":
+    """With the plane and the gauges of these files. For several classes, each has a table."""
+    from shapesieve.match.gauges import gauges_from
+
+    if plane:
+        model = model.with_plane(ss.Plane.load(plane))
+    if gauges:
+        entries = read_toml(gauges)
+        try:
+            for label in model.labels:
+                own = entries if len(model.labels) == 1 else entries.pop(label, {})
+                model = model.with_gauges(gauges_from(own), label)
+            if entries and len(model.labels) > 1:
+                raise ss.OptionError(f"{next(iter(entries))!r} is no class; write [CLASS.GAUGE]")
+        except ss.OptionError as error:
+            raise ss.OptionError(f"{gauges}: {error}") from None
+    return model
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ss.OptionError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def input_files(

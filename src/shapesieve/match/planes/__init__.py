@@ -1,0 +1,1 @@
+"""The plane on which parts lie: its calibration, and searching it in millimetres."""

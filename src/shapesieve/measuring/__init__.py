@@ -1,0 +1,1 @@
+"""What follows a match: gauges, defects, and a pass or a fail."""
