@@ -44,7 +44,7 @@ from .match.shapes.cad import from_drawing as from_drawing
 from .match.shapes.fonts import from_font as from_font
 from .match.shapes.polygons import from_polygon as from_polygon
 from .match.shapes.template import Shape as Shape
-from .measuring.comparison import Defect as Defect, Variation as Variation, defects as defects
+from .measuring.defect_search import Defect as Defect, Variation as Variation, defects as defects
 from .measuring.inspector import Inspection as Inspection, Inspector as Inspector
 from .measuring.measurements import Measurement as Measurement, measure as measure
 from .text.reader import Reader as Reader

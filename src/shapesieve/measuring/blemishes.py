@@ -22,7 +22,6 @@ from shapesieve.core.vectors import (
 )
 from shapesieve.edges.probe import LANES
 from shapesieve.match.planes.mesh import RAMP, strip_of
-from shapesieve.measuring.alignment import SPACING
 from shapesieve.measuring.golden import (
     GROUND,
     HIGH,
@@ -35,6 +34,7 @@ from shapesieve.measuring.golden import (
     Golden,
 )
 from shapesieve.measuring.lighting import Lighting
+from shapesieve.measuring.registration import SPACING
 
 BLEMISH = np.dtype(
     [(name, "i8") for name in ("area", "x", "y", "left", "top", "right", "bottom")]

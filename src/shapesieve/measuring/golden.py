@@ -6,8 +6,8 @@ import numpy as np
 
 from shapesieve.match.planes.mesh import nodes_over
 from shapesieve.match.shapes.masks import frame_of
-from shapesieve.measuring.alignment import SPACING
 from shapesieve.measuring.masters import Master
+from shapesieve.measuring.registration import SPACING
 
 LEAST, MOST, LOW, HIGH, ZONE = range(5)
 """The layers: a pixel's own range, that within reach of a straying edge, and what it is."""

@@ -12,7 +12,7 @@ from shapesieve.io.images import ImageSource, Picture, load_picture
 from shapesieve.match.matches import Match, Matches
 from shapesieve.match.model import Model
 from shapesieve.measuring import tolerances
-from shapesieve.measuring.comparison import Defect, Variation, check_tolerances, defects
+from shapesieve.measuring.defect_search import Defect, Variation, check_tolerances, defects
 from shapesieve.measuring.measurements import Measurement, measure
 
 _OVERHANG_PX = 2

@@ -11,10 +11,10 @@ from shapesieve.io.images import ImageSource
 from shapesieve.match.gauges import Angle, Diameter, Gauge, checked_gauges
 from shapesieve.match.matches import Match
 from shapesieve.match.planes.plane import Plane, check_plane
-from shapesieve.measuring.alignment import aligned_nodes, outline_gain, through_mesh
 from shapesieve.measuring.calipers import CIRCLE, FEATURE
 from shapesieve.measuring.features import Layout, Site, layout_of, locate, sites_of
 from shapesieve.measuring.masters import Master, master_of, provenance_of
+from shapesieve.measuring.registration import aligned_nodes, outline_gain, through_mesh
 from shapesieve.measuring.surroundings import Surroundings, surroundings_of
 
 _IN_PLACE_PX, _CONTRAST_RATIO = 1.5, 1.35

@@ -16,11 +16,11 @@ from shapesieve.match.model import Model
 from shapesieve.match.planes.mesh import resampled
 from shapesieve.match.shapes.sources import expand_images
 from shapesieve.measuring import tolerances
-from shapesieve.measuring.alignment import DEPTH, SPACING, aligned_nodes, through_mesh
 from shapesieve.measuring.blemishes import blemishes_in
 from shapesieve.measuring.golden import GROUND, RIM, ZONE, Golden, golden_of
 from shapesieve.measuring.lighting import Lighting, lighting_of
 from shapesieve.measuring.masters import Master, master_of
+from shapesieve.measuring.registration import DEPTH, SPACING, aligned_nodes, through_mesh
 from shapesieve.measuring.surroundings import surroundings_of
 
 _NOISE_PER_MEDIAN = 4.5  # three standard deviations
@@ -92,7 +92,7 @@ def defects(
     image
         The image that was searched.
     match
-        One of its matches.
+        One of its matches. Search with `max_clutter=inf`, or a marked part may be refused.
     good
         A `Variation`: whatever its examples show is allowed too.
     jitter
@@ -112,7 +112,7 @@ def defects(
     >>> model = ss.Model.build("examples/shapes/bracket.png")
     >>> image = np.pad(ss.load_image("examples/shapes/bracket.png"), 20, "edge")
     >>> image[50:56, 80:86] = 50
-    >>> (hole,) = ss.defects(model, image, model.find(image)[0])
+    >>> (hole,) = ss.defects(model, image, model.find(image, max_clutter=np.inf)[0])
     >>> hole.kind, round(hole.x, 1), round(hole.area)
     ('missing', 82.5, 36)
     """
@@ -213,7 +213,8 @@ class Variation:
     >>> plain = np.pad(ss.load_image("examples/shapes/bracket.png"), 20, "edge")
     >>> stamped = plain.copy()
     >>> stamped[50:56, 80:86] = 50
-    >>> ss.defects(model, stamped, model.find(stamped)[0], ss.Variation(model, [plain, stamped]))
+    >>> match = model.find(stamped, max_clutter=np.inf)[0]
+    >>> ss.defects(model, stamped, match, ss.Variation(model, [plain, stamped]))
     []
     """
 
