@@ -3,9 +3,11 @@
 DATA is a folder with `grids/` and `finding/boards/`. Without it only rendered parts are measured.
 """
 
+import itertools
 import json
 import math
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,18 +46,22 @@ def gauges():
                 f"| {grid.__name__} | {kind} | {len(seen)} of {len(rows)} | {error:.4f} | "
                 f"{worst:.4f} | {uncertainty:.4f} |"
             )
-    for size in (640, 480), (1280, 960):
-        image = (station := Station(size=size)).view(rng, plate(), 3, 2, 30)
+
+
+def gauge_times():
+    rng, (template, at) = np.random.default_rng(2), plate_template()
+    placed = plate_gauges(at)
+    for size, (tilt, ranges) in itertools.product(
+        [(640, 480), (1280, 960)], [(0, {}), (25, TILTED)]
+    ):
+        station, model = Station(tilt, size=size), ss.Model.build(template, **ranges)
         plane = ss.Plane.from_grid(station.view(rng, dots(), greys=(220, 30)), 10)
-        for name, own in ("Rigid", ss.Model.build(template, scale=(0.9, 1.1))), ("Affine", model):
-            match = own.find(image)[0]
-            search, measuring = side_by_side(
-                lambda own=own, image=image: own.find(image, threads=1),
-                lambda image=image, match=match, plane=plane: ss.measure(
-                    image, match, placed, plane
-                ),
-            )
-            print(f"{name} search of {size}: {search:.2f} ms; ten gauges: {measuring:.2f} ms")
+        image = station.view(rng, plate(), 3, 2, 30)
+        search, measuring = side_by_side(
+            partial(model.find, image, threads=1),
+            partial(ss.measure, image, model.find(image)[0], placed, plane),
+        )
+        print(f"{size} at {tilt}°: search {search:.2f} ms; ten gauges {measuring:.2f} ms")
 
 
 def good_parts():
@@ -102,8 +108,8 @@ def boards(folder):
         false += (~inside.any(axis=1)).sum()
         for match in matches:
             jobs = (
-                lambda model=model, image=image: model.find(image, max_matches=1, threads=1),
-                lambda model=model, image=image, match=match: ss.defects(model, image, match),
+                partial(model.find, image, max_matches=1, threads=1),
+                partial(ss.defects, model, image, match),
             )
             times.append(side_by_side(*jobs, seconds=0))
     search, comparing = np.mean(times, axis=0)
@@ -115,6 +121,7 @@ def boards(folder):
 
 if __name__ == "__main__":
     gauges()
+    gauge_times()
     good_parts()
     for data in map(Path, sys.argv[1:]):
         grids(data / "grids")

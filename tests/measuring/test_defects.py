@@ -113,6 +113,15 @@ def test_a_warped_board_shows_an_open_and_a_short(faulty):
     assert sorted((d.kind, d.x) for d in found) == expected * faulty
 
 
+def test_a_scrap_at_the_frame_is_judged_only_in_a_larger_pattern():
+    window, part = board().copy(), TEMPLATE.copy()
+    window[200:216, :14], part[:6, 100:130] = 0, 200
+    image = np.pad(window, 20, "edge")
+    image[225:231, 24:30] = 255
+    assert len(found_by(ss.Model.build(window, angle=0), image)) == 1
+    assert found_by(ss.Model.build(part, angle=0), np.pad(TEMPLATE, 20, "edge")) == []
+
+
 def test_the_loss_of_a_thin_stroke_shows(rng):
     label = np.full((120, 200), 220.0)
     label[20:100, 20:180:20] = label[20:22, 20:161] = 30

@@ -100,7 +100,7 @@ def test_gauges_placed_roughly_snap_to_the_template(rng):
 
 
 def test_a_bore_that_the_template_masks_is_measured(rng):
-    mask = np.hypot(*(np.indices(TEMPLATE.shape[::-1]).T - AT(-14, -4)).T).T > 28
+    mask = np.hypot(*(np.indices(TEMPLATE.shape[::-1]).T - AT(-14, -4)).T).T > 24
     image = LEVEL.view(rng, plate(), *POSE)
     (match,) = ss.Model.build(ss.Shape(TEMPLATE, mask)).find(image)
     assert ss.measure(image, match, GAUGES)["left"].value == pytest.approx(40, abs=0.05)

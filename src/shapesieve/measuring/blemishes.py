@@ -76,8 +76,8 @@ def blemishes_in(
         stride,
     )
     _confirm_thick(marks[start:], len(grey) * stride, stride, thickness)
-    found = scratch(int(grey.size // max(1, min_area)) + 1, BLEMISH)
-    queue = scratch(grey.size, np.dtype(np.int32))
+    found = np.empty(int(grey.size // max(1, min_area)) + 1, BLEMISH)
+    queue = np.empty(grey.size, np.int32)  # little of either is ever touched
     return found[: _join(marks, stride, golden.layers[ZONE], float(min_area), queue, found)]
 
 
@@ -99,15 +99,19 @@ def _straightened(tone: Lanes, curve: float) -> Lanes:
 
 
 @inline
-def _extremes(grey: np.ndarray, y: int, x: int, reach: int) -> tuple[Lanes, Lanes]:
-    """The darkest and the lightest within `reach` of each of 16 pixels."""
+def _span(grey: np.ndarray, y: int, x: int, reach: int, step: int) -> Lanes:
+    """The range of grey within `reach` of each of 16 pixels, among those `step` apart."""
     (height, width), darkest = grey.shape, load(grey[y], x, LANES)
     lightest = darkest
-    for row in range(max(0, y - reach), min(height, y + reach + 1)):
-        for column in range(max(0, x - reach), min(width - LANES, x + reach) + 1):
-            own = load(grey[row], column, LANES)
+    row = y - reach
+    while row <= y + reach:
+        line, column = grey[min(max(row, 0), height - 1)], x - reach
+        while column <= x + reach:
+            own = load(line, min(max(column, 0), width - LANES), LANES)
             darkest, lightest = minimum(darkest, own), maximum(lightest, own)
-    return _floats(darkest), _floats(lightest)
+            column += step
+        row += step
+    return _floats(lightest - darkest)
 
 
 @kernel
@@ -150,9 +154,11 @@ def _mark(
                     )
                     sure = level + limit < _layer(layers[LOW], y, x)
                     sure |= level - limit > _layer(layers[HIGH], y, x)
-                    darkest, lightest = _extremes(grey, y, x, reach)
-                    span = (lightest - darkest) * contrast / fabs(gain)
-                    sure |= span < limit  # what the template has here is gone
+                    # Where the image is flat, what the template has is gone. A few pixels
+                    # usually show that it is not.
+                    flat = limit * fabs(gain) * (1 / contrast)
+                    if bits((darker | lighter) & (_span(grey, y, x, reach, 2 * reach) < flat)):
+                        sure |= _span(grey, y, x, reach, 1) < flat
                     store(marks, y * stride + x, where(sure, mark | mark << _SURE_SHIFT, mark))
 
 

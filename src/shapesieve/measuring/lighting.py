@@ -10,7 +10,7 @@ from shapesieve.measuring.golden import Golden
 _FIELD = 6  # the terms of a quadratic in x and y
 _SIZE = 2 * _FIELD + 1
 _TONE, _CURVE = _FIELD, 2 * _FIELD
-_ROUNDS = 4
+_ROUNDS = 3
 _OUTLIER = 0.3  # of the contrast
 _MOST_CURVE = 0.6
 # In samples. Light that is added, as by glare, varies less than light that is reflected.

@@ -10,8 +10,9 @@ import numpy as np
 from shapesieve.core.errors import OptionError
 from shapesieve.io.images import ImageSource, load_picture
 from shapesieve.match.matches import Match, Provenance
-from shapesieve.match.shapes.appearance import PADDING
+from shapesieve.match.shapes.appearance import PADDING, Appearance
 from shapesieve.match.shapes.channels import grey_in
+from shapesieve.match.shapes.masks import frame_of
 from shapesieve.match.shapes.prototype import Prototype
 
 Result = TypeVar("Result")
@@ -25,9 +26,14 @@ class Master:
 
     def __init__(self, provenance: Provenance) -> None:
         prototype, self._channel = provenance.prototype, provenance.channel
+        prototype = _with_its_scraps(prototype)
         self.outline = prototype.outline(0)
         self.zoom, self._shift = provenance.zoom, np.array(provenance.shift)
         grey = prototype.appearance.reduced(1.0).grey[PADDING:-PADDING, PADDING:-PADDING]
+        if (visible := prototype.appearance.visible) is not None:  # a mask's rim is no edge
+            from scipy import ndimage
+
+            grey = grey[tuple(ndimage.distance_transform_edt(~visible, None, False, True))]
         self.grey = np.rint(grey).clip(0, 255).astype(np.uint8)
         self.digest = hashlib.sha256(self.grey.tobytes()).digest()
         """The same in every process that loads the model."""
@@ -61,6 +67,21 @@ class Master:
                 self._memory.clear()
             known = self._memory[key] = make()
         return known
+
+
+def _with_its_scraps(prototype: Prototype) -> Prototype:
+    """The search ignores scraps that the frame cuts through, taking them for a neighbour's.
+
+    If the frame cuts through the rest too, they are pieces of a larger pattern, and count.
+    """
+    look, template = prototype.appearance, prototype.template
+    if look.visible is None or template.mask is not None or template.alpha is not None:
+        return prototype
+    rim = frame_of(look.grey)[frame_of(look.visible)]
+    if rim.size and np.ptp(rim) < np.ptp(look.grey) / 2:
+        return prototype
+    free = bool(prototype.reference.points["free"].all())
+    return Prototype(template, Appearance(look.grey), free)
 
 
 _masters: weakref.WeakKeyDictionary[Prototype, Master] = weakref.WeakKeyDictionary()

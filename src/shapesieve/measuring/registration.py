@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesieve.core.compiler import kernel
+from shapesieve.core.compiler import inline, kernel
 from shapesieve.core.geometry import to_octave
 from shapesieve.core.vectors import load, store, where
 from shapesieve.edges.probe import LANES, probe
@@ -85,13 +85,9 @@ def aligned_nodes(around: Surroundings, match: Match, master: Master) -> np.ndar
 
 
 def through_mesh(nodes: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Where (n, 2) pixels of the master lie, by bilinear interpolation."""
-    cells = np.minimum(np.maximum(points // SPACING, 0), np.array(nodes.shape[1::-1]) - 2).astype(
-        int
-    )
-    (column, row), (u, v) = cells.T, (points / SPACING - cells).T[..., None]
-    upper = nodes[row, column] * (1 - u) + nodes[row, column + 1] * u
-    return upper * (1 - v) + (nodes[row + 1, column] * (1 - u) + nodes[row + 1, column + 1] * u) * v
+    """Where (n, 2) pixels of the master lie."""
+    _carry(nodes, carried := np.array(points, float, order="C"))
+    return carried
 
 
 def outline_gain(
@@ -102,6 +98,26 @@ def outline_gain(
     seen = _sighted(around.pyramid, octave, match, frame, nodes)[GRADIENT]
     ratios = seen / np.resize(master.outline.points["gradient"], len(seen))
     return float(np.median(ratios[seen > 0])) if seen.any() else 0.0
+
+
+@inline
+def _bilinear(nodes: np.ndarray, x: float, y: float, axis: int) -> tuple[float, float, float]:
+    """One coordinate of a master's pixel in the image, and its steps across and down its cell."""
+    u, v = x / SPACING, y / SPACING
+    column = min(max(int(u), 0), nodes.shape[1] - 2)
+    row = min(max(int(v), 0), nodes.shape[0] - 2)
+    u, v, corner = u - column, v - row, nodes[row, column, axis]
+    right, down = nodes[row, column + 1, axis] - corner, nodes[row + 1, column, axis] - corner
+    twist = nodes[row + 1, column + 1, axis] - corner - right - down
+    return corner + right * u + (down + twist * u) * v, right, down
+
+
+@kernel
+def _carry(nodes: np.ndarray, points: np.ndarray) -> None:
+    """Replace `points`, rows of (x, y) in the master, by their places among the mesh's `nodes`."""
+    for point in points:
+        x, y = point[0], point[1]
+        point[0], point[1] = _bilinear(nodes, x, y, 0)[0], _bilinear(nodes, x, y, 1)[0]
 
 
 @kernel
@@ -119,17 +135,9 @@ def _sight(
     `table` gets the rows X to GRADIENT in the image; a gradient of 0 means no edge.
     """
     for at in range(samples.shape[1]):
-        u, v = samples[X, at] / SPACING, samples[Y, at] / SPACING
-        column, row = min(int(u), nodes.shape[1] - 2), min(int(v), nodes.shape[0] - 2)
-        u, v = u - column, v - row
         for axis in range(2):
-            corner = nodes[row, column, axis]
-            right, down = (
-                nodes[row, column + 1, axis] - corner,
-                nodes[row + 1, column, axis] - corner,
-            )
-            twist = nodes[row + 1, column + 1, axis] - corner - right - down
-            table[X + axis, at] = to_octave(corner + right * u + (down + twist * u) * v, index)
+            place, right, down = _bilinear(nodes, samples[X, at], samples[Y, at], axis)
+            table[X + axis, at] = to_octave(place, index)
             table[NY - axis, at] = down * samples[NX, at] - right * samples[NY, at]  # the tangent
         factor = sign / math.sqrt(table[NX, at] ** 2 + table[NY, at] ** 2)
         table[NX, at], table[NY, at] = table[NX, at] * factor, -table[NY, at] * factor
