@@ -24,7 +24,7 @@ from shapesieve.match.shapes.sources import collect
 
 _KINDS: tuple[Kind, ...] = "dots", "chessboard"
 _BLOCK = np.array([(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)], float)
-_SMALLEST_SIDE = 60  # of a reduced image that is searched
+_SMALLEST_SIDE, _MOST_PIXELS = 60, 3_200_000  # of a reduced image that is searched
 _TRIES = 12
 _SLACK = 0.2  # of the pitch, between where a mark is expected and where it is
 _LIKE_THE_IDEAL, _LIKE_THE_SEED = 0.8, 0.9  # correlations
@@ -49,7 +49,7 @@ def find_grid(grey: np.ndarray, name: str) -> View:
     if not grids:
         raise CalibrationError(
             f"{name}: no grid was found; it needs at least 3x3 round dots at one pitch, or 4x4 "
-            "chessboard squares, 12 or more pixels apart"
+            "chessboard squares, 12 or more pixels apart and at most 100 across the image"
         )
     pixels, places = max(grids, key=lambda grid: len(grid.pixels))
     return View(pixels, places - places.min(axis=0))
@@ -62,10 +62,11 @@ def _seeds(grey: np.ndarray, lens: np.ndarray) -> Iterator[_Seed]:
     image, seeds = Image.fromarray(grey), list[_Seed]()
     smoothed = functools.cache(lambda blur: ndimage.gaussian_filter(grey, blur, output=np.float32))
     for octave in reversed(range(int(math.log2(max(1, min(grey.shape) / _SMALLEST_SIDE))) + 1)):
-        reduced = np.asarray(image.reduce(1 << octave))
+        if (reduced := np.asarray(image.reduce(1 << octave))).size > _MOST_PIXELS:
+            break
         for kind in _KINDS:
             for block in _blocks((_proposals(kind, reduced) + 0.5) * (1 << octave) - 0.5):
-                smooth = smoothed(math.ceil(3 * blur_for(math.dist(*block[4:6]))) / 3)
+                smooth = smoothed(blur_for(math.dist(*block[4:6])))
                 if seed := _checked_seed(kind, block, smooth, lens):
                     seeds.append(seed)
                     break

@@ -4,6 +4,7 @@ Either is symmetric about its centre on the plane, though not in the image. So i
 and perspective does not bias it as it does an ellipse's centre.
 """
 
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ Kind = Literal["dots", "chessboard"]
 _REACH = 0.5  # of the pitch
 _SAMPLES = 12  # from the centre to the rim
 _ROUNDS = 6
+_LEAST_BLUR = 0.7
 _SMOOTHING = 0.35  # of the step between samples
 
 
@@ -57,8 +59,10 @@ def centre_marks(smooth: np.ndarray, projection: Projection, places: np.ndarray)
 
 
 def blur_for(pitch: float) -> float:
-    """The blur in pixels that keeps the samples of a mark from aliasing."""
-    return max(0.7, _SMOOTHING * pitch * _REACH / _SAMPLES)
+    """The blur in pixels that keeps the samples of a mark from aliasing, in steps of two."""
+    return _LEAST_BLUR * 2 ** round(
+        math.log2(max(1, _SMOOTHING * pitch * _REACH / _SAMPLES / _LEAST_BLUR))
+    )
 
 
 def _standardised(patches: np.ndarray) -> np.ndarray:
