@@ -41,7 +41,7 @@ for line in sorted(
     ImageDraw.Draw(picture).polygon(
         outline.view(float).tolist(), outline=(255, 190, 0), width=1 + int(3 * line.promise)
     )
-strip = pipeline.rows_in(grey).rows[0][0].strip
+strip = pipeline.rows_in(pipeline.load(grey)).rows[0][0].strip
 planes = np.empty((TYPES, strips.ROWS, strip.width), np.float32)
 strips.strip_edges(pyramid.pixels, pyramid.octaves.item(0)[:4], 0, strip, planes)
 hues = 1 + np.cos(2 * np.pi * (np.arange(TYPES)[:, None] / TYPES - np.arange(3) / 3))

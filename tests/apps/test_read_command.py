@@ -95,3 +95,14 @@ def test_wrong_usage(command, options, cause):
     status, out, err = command(f"read in {options}")
     assert (status, out) == (2, "")
     assert cause in err
+
+
+def test_countries_and_checks(command):
+    _, out, _ = command("read in/b.png --country de,AT --country CH --json")
+    expected = ss.Reader.builtin("plate", country=["AT", "CH", "DE"]).read("in/b.png")
+    assert json.loads(out)["readings"] == [reading.to_dict() for reading in expected]
+    assert (
+        json.loads(command("read in/a.png --reader print --check vin --json")[1])["readings"] == []
+    )
+    status, _, err = command("read in/b.png --country XX")
+    assert status == 2 and "ISO codes" in err

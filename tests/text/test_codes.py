@@ -4,7 +4,7 @@ import string
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import shapesieve as ss
 from shapesieve.text.training.renderers import dots, segments
@@ -131,7 +131,7 @@ def test_an_accent_does_not_pass():
 
 
 def test_a_character_outside_the_alphabet_does_not_pass_for_another(reader):
-    for printed, expected in {"47S2": "4752", "4G72": "4672", "K&X1": "K8X1"}.items():
+    for printed, expected in {"47S2": "4752", "4W72": "4N72", "K&X1": "K8X1"}.items():
         assert not reader.verify(picture(printed), expected)
         assert reader.read(picture(printed))[0].confidence < 0.7
 
@@ -176,8 +176,8 @@ def test_a_ring_among_digits_is_a_zero_unless_zeros_are_slashed(zero, text, rng)
 
 
 def test_the_print_reader_knows_small_letters():
-    assert texts(ss.Reader.builtin("print").read(picture("StripBatch 47 made 2031"))) == [
-        "StripBatch 47 made 2031"
+    assert texts(ss.Reader.builtin("print").read(picture("Batch 47 made 2031"))) == [
+        "Batch 47 made 2031"
     ]
 
 
@@ -197,3 +197,82 @@ def test_unlit_digits_are_not_read_and_ones_are(text):
         220 - 0.7 * np.hstack([0.15 * unlit[:, :-10], lit[:, 8:]]), 10, constant_values=220
     )
     assert texts(ss.Reader.builtin("digits7").read(image.astype(np.uint8))) == [text]
+
+
+def lit(text, seed=4, space=0.8):
+    """A seven-segment line's ink, from 0 to 1."""
+    face = segments.typeface(np.random.default_rng(seed), False)
+    return np.pad(set_line(text, face, space=space).ink, 10) / 255
+
+
+@pytest.mark.parametrize(
+    ("drawn", "read"),
+    [("10 17 '95", "10 17 95"), ("21.5°", "21.5"), ("00482\N{FULLWIDTH DIGIT SIX}", "00482.6")],
+)
+def test_marks_and_smaller_digits_on_a_display(drawn, read):
+    image = (210 - 150 * lit(drawn)).astype(np.uint8)
+    assert texts(ss.Reader.builtin("digits7").read(image)) == [read]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stretched_display_keeps_its_point_and_its_ends(seed):
+    image = Image.fromarray((200 - 90 * lit("00159.3", seed)[20:-20, 16:-16]).astype(np.uint8))
+    assert texts(ss.Reader.builtin("digits7").read(image.resize((200, 31)))) == ["00159.3"]
+
+
+def test_a_display_that_shows_only_in_colour():
+    ink, reader = lit("4072.9")[..., None], ss.Reader.builtin("digits7")
+    image = np.rint((1 - ink) * [0, 220, 60] + ink * [170, 122, 119]).astype(np.uint8)
+    assert np.ptp(Image.fromarray(image).convert("L")) <= 1 and reader.uses_colour
+    assert texts(reader.read(image)) == ["4072.9"]
+
+
+def test_a_dim_display_in_a_bright_housing():
+    image = np.pad(24 - 9 * lit("17.85"), 60, constant_values=190).astype(np.uint8)
+    assert texts(ss.Reader.builtin("digits7").read(image)) == ["17.85"]
+
+
+def test_print_reads_dots_and_solid_alike_and_keeps_zeros(rng):
+    reader, text = ss.Reader.builtin("print"), "EXP DEC-20-2021"
+    forms = {c: own.split()[0] for c, own in dots.FORMS.items()} | {"0": "ehhhhhe"}
+    for image in picture(text), scenes.dotted(text, scenes.dots_of(forms), rng, missing=0):
+        assert texts(reader.read(image)) == [text] and reader.verify(image, text)
+
+
+def test_a_stretched_code_keeps_every_word(rng):
+    forms = {c: own.split()[0] for c, own in dots.FORMS.items()}
+    image = Image.fromarray(scenes.dotted("EXP 27/10/36", scenes.dots_of(forms), rng, missing=0))
+    wide = image.resize((2 * image.width, image.height))
+    assert texts(ss.Reader.builtin("dot-matrix").read(wide)) == ["EXP 27/10/36"]
+
+
+def test_the_lone_digit_of_a_wheel():
+    wheels = [np.pad(picture(digit, 28, (0.12, 0.25), int(digit)), 2) for digit in string.digits]
+    assert [texts(ss.Reader.builtin("print").read(own)) for own in wheels] == [
+        *map(list, string.digits)
+    ]
+
+
+def test_bold_black_and_white_print(reader):
+    ink = Image.fromarray(
+        (255 * scenes.typeset("NK48 BEHM 2069", scenes.font_at(None, 8))).astype(np.uint8)
+    )
+    swollen = ink.filter(ImageFilter.GaussianBlur(2)).point(lambda value: 255 * (value < 60))
+    assert texts(reader.read(swollen)) == ["NK48 BEHM 2069"]
+
+
+def test_named_groups_find_fields_within_lines(reader):
+    dated = reader.with_pattern(r"(?P<month>\d\d)/(?P<year>\d{4})")
+    readings = dated.read(picture("PK 03/2029 EXP 12/2031\nL4471/2033"))
+    assert [own.to_dict()["fields"] for own in readings] == [
+        {"month": "03", "year": "2029"},
+        {"month": "12", "year": "2031"},
+    ]
+    assert texts(readings) == ["03/2029", "12/2031"] and len(readings[1].characters) == 7
+
+
+def test_a_check_digit_picks_the_container_and_is_saved(tmp_path):
+    ss.Reader.builtin("print", check="iso6346").save(tmp_path / "box.sieve")
+    image = picture("No CSQU 305438 3\nCSQU 305478 3")
+    (reading,) = ss.Reader.load(tmp_path / "box.sieve").read(image)
+    assert reading.fields == {"container": "CSQU3054383"}

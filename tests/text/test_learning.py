@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageFont
 from signs import plate, street
 
 import shapesieve as ss
@@ -41,6 +41,17 @@ def test_learning_adds_keeps_and_doubts(folder, tmp_path, capsys):
     reader = ss.Reader.load(tmp_path / "gate.sieve")
     for text in "B&47&C", "XMW689K", "RTYUPZ6":
         assert reader.read(photograph(text, 99))[0].text == text
+
+
+def test_a_font_adds_characters_that_no_photograph_shows(tmp_path):
+    (font := tmp_path / "plain.ttf").write_bytes(ImageFont.load_default(10).font_bytes)
+    labels = [ss.Label(photograph(text), text) for text in ("K&4729", "&B3857")]
+    ss.Reader.learn(labels, fonts=font, alphabet="&?%").save(tmp_path / "more.sieve")
+    reader = ss.Reader.load(tmp_path / "more.sieve")
+    for text in "?X4729", "HB%384", "RTYUPZ6":
+        assert reader.read(photograph(text, 9))[0].text == text
+    with pytest.raises(ss.OptionError, match="both fonts and the alphabet"):
+        ss.Reader.learn(labels, fonts=font)
 
 
 def test_labels_of_nothing_are_refused():
@@ -129,6 +140,16 @@ def test_format_1_opens():
     assert reader.pattern == r"\d+" and reader.alphabet == "0123456789"
     assert reader.read(photograph("470291"))[0].text == "470291"
     assert pickle.loads(pickle.dumps(reader)).read(photograph("470291"))[0].text == "470291"
+
+
+def test_format_2_opens(tmp_path):
+    reader = ss.Reader.load(path := FIXTURE.with_name("reader-2.sieve"))
+    assert (reader.countries, reader.pattern, reader.alphabet[-1]) == (("GB",), ".{7}", "澳")
+    assert reader.read(photograph("KX47RTB"))[0].text == "KX47RTB"
+    for change in {"steps": np.zeros(3)}, {"calibration": np.array([np.nan, 0])}:
+        np.savez(tmp_path / "bad.npz", **dict(np.load(path)) | change)
+        with pytest.raises(ss.ModelFileError, match="its decoder"):
+            ss.Reader.load(tmp_path / "bad.npz")
 
 
 def test_a_tampered_reader_file_is_refused(tmp_path):

@@ -12,6 +12,7 @@ from shapesieve.text.locate.turning import middle_of, turned
 from shapesieve.text.network.convolutions import Layer, backward, forward, random_weights, wire
 from shapesieve.text.network.optimiser import Schedule, descend
 from shapesieve.text.network.products import product
+from shapesieve.text.recognise.line_fit import STRAY, CommonLine
 from shapesieve.text.recognise.strips import ROWS, Strip, _straighten
 
 LAYERS = (
@@ -141,3 +142,20 @@ def test_straightening_is_bilinear_and_fills_the_outside_with_paper(rng):
     assert np.allclose(grey[inside], plain[inside], atol=0.01)
     paper = plain[inside][plain[inside] >= plain[inside].mean()].mean()
     assert not inside.all() and np.allclose(grey[~inside], paper, atol=0.1)
+
+
+@pytest.mark.parametrize(("count", "stiffness"), [(1, 1e6), (7, 1e6), (30, 0.3)])
+def test_the_common_line_is_reweighted_least_squares(rng, count, stiffness):
+    columns, poses, weights = (
+        400 * rng.random(count),
+        rng.normal(0, 0.3, (count, 4)),
+        rng.random(count),
+    )
+    line = CommonLine.through(columns, poses, weights, stiffness)
+    powers = ((columns[:, None] - np.average(columns, weights=weights)) / 100) ** np.arange(3)
+    for _ in range(2):
+        weighted = powers.T * weights
+        terms = np.linalg.solve(weighted @ powers + np.diag([0, 0.03, stiffness]), weighted @ poses)
+        weights = weights / (1 + 4 * np.square((poses - powers @ terms)[:, :2] / STRAY).sum(axis=1))
+    terms[1:, 2:] = terms[2, 1] = 0
+    assert np.allclose(line.at(columns), powers @ terms, atol=1e-6)

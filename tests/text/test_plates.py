@@ -4,11 +4,13 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 from signs import plate, street
 
 import shapesieve as ss
+from shapesieve.text import reader_file
 from shapesieve.text.training.renderers.backdrops import backdrop
+from shapesieve.text.training.stock import Stock
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +22,7 @@ def texts(readings):
     return [reading.text for reading in readings]
 
 
-@pytest.mark.parametrize("height", [11, 16, 23, 45, 90, 150])
+@pytest.mark.parametrize("height", [8, 11, 16, 23, 45, 90, 150])
 def test_every_size(reader, height):
     scene = street((plate("KX47 RTB", height), (500, 300)), size=(1000, 600))
     assert texts(reader.read(scene)) == ["KX47RTB"]
@@ -110,7 +112,7 @@ def test_bad_patterns_are_refused(pattern):
 
 def test_the_hierarchy_saves_tests_and_changes_no_text(reader, rng):
     for seed in range(8):
-        text = "".join(rng.choice(list(reader.alphabet), 7))
+        text = "".join(rng.choice(list(reader.alphabet[:36]), 7))
         scene = street((plate(text, 14), (160, 120)), size=(320, 240), seed=seed)
         pruned, flat = reader.read(scene), reader.read(scene, exhaustive=True)
         assert texts(pruned) == texts(flat) != []
@@ -137,3 +139,74 @@ def test_drawing_marks_the_characters(reader):
     colours = np.asarray(ss.draw(scene, reader.read(scene)), int)
     rows, columns = np.nonzero(np.ptp(colours, axis=2))
     assert rows.min() > 150 and rows.max() < 230 and np.ptp(columns) > 150
+
+
+@pytest.mark.parametrize(
+    "text", ["MH 12 DE 1433", "DL 10 CAB 4729", "GM\n927 SY", "KA 51\nMX 4829"]
+)
+def test_long_plates_and_top_rows_are_whole(reader, text):
+    assert texts(reader.read(street((plate(text, 26), (320, 240))))) == ["".join(text.split())]
+
+
+def test_a_format_spells_ones_and_rings(reader):
+    scene = street((plate("LSI5 EBC"), (320, 240)))
+    assert texts(reader.read(scene)) == texts(reader.with_country("gb").read(scene)) == ["LS15EBC"]
+
+
+def test_a_country_does_not_bend_a_clear_foreign_plate(reader):
+    (reading,) = reader.with_country(["IN", "GB"]).read(street((plate("4829 KXT"), (320, 240))))
+    assert reading.text == "4829KXT" and reading.confidence > 0.9
+
+
+def test_a_pattern_raises_no_doubtful_character(reader):
+    eight, letter = (np.asarray(plate(f"KX47{c}25"), float) for c in "8B")
+    width = min(eight.shape[1], letter.shape[1])
+    blend = Image.fromarray(((eight[:, :width] + letter[:, :width]) / 2).astype(np.uint8))
+    scene = street((blend.reduce(3), (320, 240)))
+    (free,) = reader.read(scene)
+    other, chance = free.alternatives[0]
+    assert 0.02 < chance < 0.5
+    assert reader.with_pattern(other).read(scene)[0].confidence < 0.6
+
+
+def test_a_plate_near_a_corner_is_no_cameras_name(reader):
+    assert texts(reader.read(street((plate("PX52TNA", 24), (110, 60))))) == ["PX52TNA"]
+
+
+def test_a_cameras_name_is_no_plate(reader):
+    picture = Image.fromarray(street((plate("KX47RTB"), (320, 240))))
+    for corner, text in ((12, 8), "CAM 4021"), ((510, 445), "GATE 12"):
+        ImageDraw.Draw(picture).text(corner, text, 255, font_size=26, stroke_width=1, stroke_fill=0)
+    assert texts(reader.read(picture)) == ["KX47RTB"]
+
+
+@pytest.mark.parametrize("height", [9, 14, 30])
+def test_a_tight_region_reads_what_the_whole_image_does(reader, height):
+    sign = plate("KX47RTB", height)
+    scene, box = (
+        street((sign, (333, 251))),
+        (333 - sign.width / 2, 251 - height / 2, sign.width, height),
+    )
+    assert texts(reader.read(scene, region=box)) == texts(reader.read(scene)) == ["KX47RTB"]
+
+
+def test_provinces_and_umlauts(reader, rng):
+    stock, rights = Stock(None, 4, rng, reader_file.builtin("plate").model.borrowed), {}
+    for _ in range(250):
+        sign = stock.plate(rng)
+        text = "".join(chr(c) for marks in sign.lines for c in marks["code"][marks["belongs"]])
+        if not text.isascii():
+            read = "".join(texts(reader.read(sign.picture))[:1])
+            rights.setdefault(max(text) > "ÿ", []).append(max(read, default="") == max(text))
+    assert np.mean(rights[True]) > 0.9 and np.mean(rights[False]) > 0.7
+
+
+@pytest.mark.parametrize("text", ["KX47ЖTB", "Δ4829KT", "AB12Я34"])
+def test_a_letter_of_another_script_lowers_the_confidence(reader, text):
+    try:
+        font = ImageFont.truetype("DejaVuSans.ttf", 40)
+    except OSError:
+        pytest.skip("no font of another script is installed")
+    sign = Image.new("L", (round(font.getlength(text)) + 24, 50), 225)
+    ImageDraw.Draw(sign).text((12, 1), text, 25, font, stroke_width=1)
+    assert all(own.confidence < 0.7 for own in reader.read(street((sign, (320, 240)))))

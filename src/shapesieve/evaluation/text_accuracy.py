@@ -170,9 +170,9 @@ def evaluate(
 
     def judged(group: list[int]) -> tuple[float, list[tuple[int, Reading | None]]]:
         image, _, box = listed[group[0]]
-        grey, start = load_grey(image), time.perf_counter()
+        picture, start = reader._pipeline.load(image), time.perf_counter()
         with blamed_on(image):
-            readings = list(reader.read(grey, region=box if use_boxes else None, threads=each))
+            readings = list(reader.read(picture, region=box if use_boxes else None, threads=each))
         seconds = time.perf_counter() - start
         if profile.ranked:
             readings = readings[: plates[group[0]]]

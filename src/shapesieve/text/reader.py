@@ -8,11 +8,11 @@ from shapesieve.core.errors import ModelFileError, OptionError
 from shapesieve.core.progress import Progress, silent
 from shapesieve.core.threads import Workers
 from shapesieve.io.archives import FilePath
-from shapesieve.io.images import ImageSource, load_grey
+from shapesieve.io.images import ImageSource
 from shapesieve.io.labels import Labels, load_labels
 from shapesieve.match.region import RegionSource
 from shapesieve.text import reader_file
-from shapesieve.text.decode.patterns import Pattern
+from shapesieve.text.decode.rules import NO_RULES, Countries, Rules
 from shapesieve.text.pipeline import Pipeline
 from shapesieve.text.readings import Readings
 from shapesieve.text.verification import Verdict, check_expected, verdict_on
@@ -44,13 +44,22 @@ class Reader:
     BUILTIN = ("plate", "digits7", "dot-matrix", "print")
 
     def __init__(
-        self, pipeline: Pipeline, pattern: str | None, doubts: Sequence["LabelDoubt"] = ()
+        self, pipeline: Pipeline, rules: Rules, doubts: Sequence["LabelDoubt"] = ()
     ) -> None:
-        self._pipeline, self._pattern = pipeline, _compiled(pattern)
+        if rules.countries and not pipeline.profile.has_countries:
+            raise OptionError("country goes with a reader of plates")
+        self._pipeline, self._rules = pipeline, rules
         self.doubts = list(doubts)
 
     @classmethod
-    def builtin(cls, name: str, pattern: str | None = None) -> "Reader":
+    def builtin(
+        cls,
+        name: str,
+        pattern: str | None = None,
+        *,
+        country: Countries = None,
+        check: str | None = None,
+    ) -> "Reader":
         """A reader that needs no set-up.
 
         Parameters
@@ -58,7 +67,12 @@ class Reader:
         name
             "plate", "digits7", "dot-matrix" or "print".
         pattern
-            A regular expression that a whole reading must match.
+            A regular expression that a whole reading must match. With named groups, it finds fields
+            within lines.
+        country
+            For plates: an ISO code such as "IN", or several. Their formats decide what is doubtful.
+        check
+            "mrz", "vin" or "iso6346": a reading must be such a code, and its check digits agree.
 
         Returns
         -------
@@ -66,7 +80,7 @@ class Reader:
         """
         if name not in cls.BUILTIN:
             raise OptionError(f"the built-in readers are {', '.join(cls.BUILTIN)}, not {name!r}")
-        return cls(reader_file.builtin(name), pattern)
+        return cls(reader_file.builtin(name), Rules(pattern, check, country))
 
     @classmethod
     def from_fonts(
@@ -75,6 +89,7 @@ class Reader:
         alphabet: str | None = None,
         pattern: str | None = None,
         *,
+        check: str | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Reader":
@@ -87,8 +102,8 @@ class Reader:
         alphabet
             The default is the digits, A to Z and `-./:`, as far as the fonts have them. Every
             character that it leaves out is one mistake fewer to make.
-        pattern
-            A regular expression that a whole reading must match.
+        pattern, check
+            As for `builtin`.
         threads
             How many cores to use. The default is all.
         progress
@@ -101,10 +116,9 @@ class Reader:
         """
         from shapesieve.text.training.faces import font_faces, pipeline_for
 
-        _compiled(pattern)
+        rules = Rules(pattern, check)
         return cls(
-            pipeline_for(*font_faces(fonts, alphabet), Workers(threads), progress or silent),
-            pattern,
+            pipeline_for(*font_faces(fonts, alphabet), Workers(threads), progress or silent), rules
         )
 
     @classmethod
@@ -135,10 +149,8 @@ class Reader:
         """
         from shapesieve.text.training.faces import pipeline_for, sample_face
 
-        _compiled(pattern)
-        return cls(
-            pipeline_for(*sample_face(samples), Workers(threads), progress or silent), pattern
-        )
+        rules = Rules(pattern)
+        return cls(pipeline_for(*sample_face(samples), Workers(threads), progress or silent), rules)
 
     @classmethod
     def learn(
@@ -147,6 +159,8 @@ class Reader:
         base: "FilePath | Reader" = "plate",
         pattern: str | None = None,
         *,
+        fonts: FilePath | Sequence[FilePath] | None = None,
+        alphabet: str | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Reader":
@@ -157,9 +171,13 @@ class Reader:
         labels
             A CSV with the columns `file,text` and perhaps `x,y,w,h`, or a list of `Label`.
         base
-            A built-in reader's name, a reader file or a reader. Its pattern is the default.
+            A built-in reader's name, a reader file or a reader. Its pattern is the default, and its
+            countries and check stay.
         pattern
             A regular expression that a whole reading must match.
+        fonts, alphabet
+            Characters to add, such as those of another script, and font files that have them. They
+            are learned even where no photograph shows them.
         threads
             How many cores to use. The default is all.
         progress
@@ -171,13 +189,15 @@ class Reader:
             Its `doubts` list the labels that it still disagrees with.
         """
         from shapesieve.text.training.adaptation import learn
+        from shapesieve.text.training.faces import borrowed_faces
 
         start = base if isinstance(base, Reader) else cls.open(base)
-        _compiled(pattern)
+        rules = start._rules if pattern is None else start.with_pattern(pattern)._rules
+        borrowed = borrowed_faces(fonts, alphabet, start.alphabet)
         pipeline, doubts = learn(
-            start._pipeline, load_labels(labels), Workers(threads), progress or silent
+            start._pipeline, load_labels(labels), borrowed, Workers(threads), progress or silent
         )
-        return cls(pipeline, start.pattern if pattern is None else pattern, doubts)
+        return cls(pipeline, rules, doubts)
 
     @classmethod
     def load(cls, path: FilePath) -> "Reader":
@@ -217,14 +237,14 @@ class Reader:
         return cls.load(name_or_path)
 
     def save(self, path: FilePath) -> None:
-        """Write the reader and its pattern to one file.
+        """Write the reader with its pattern, check and countries, to one file.
 
         Parameters
         ----------
         path
             Where to write. If that fails, an existing file stays.
         """
-        reader_file.save(path, self._pipeline, self.pattern)
+        reader_file.save(path, self._pipeline, self._rules)
 
     def with_pattern(self, pattern: str | None) -> "Reader":
         """The same reader with another pattern.
@@ -238,12 +258,55 @@ class Reader:
         -------
         Reader
         """
-        return Reader(self._pipeline, pattern, self.doubts)
+        return Reader(self._pipeline, Rules(pattern, self.check, self.countries), self.doubts)
+
+    def with_country(self, country: Countries) -> "Reader":
+        """The same reader for the plates of other countries.
+
+        Parameters
+        ----------
+        country
+            An ISO code, several, or None for plates from anywhere.
+
+        Returns
+        -------
+        Reader
+        """
+        return Reader(self._pipeline, Rules(self.pattern, self.check, country), self.doubts)
+
+    def with_check(self, check: str | None) -> "Reader":
+        """The same reader for codes with another check digit.
+
+        Parameters
+        ----------
+        check
+            "mrz", "vin", "iso6346" or None.
+
+        Returns
+        -------
+        Reader
+        """
+        return Reader(self._pipeline, Rules(self.pattern, check, self.countries), self.doubts)
 
     @property
     def pattern(self) -> str | None:
         """The regular expression that a whole reading must match, if there is one."""
-        return self._pattern.source if self._pattern else None
+        return self._rules.pattern
+
+    @property
+    def check(self) -> str | None:
+        """The kind of code whose check digits a reading must pass, if there is one."""
+        return self._rules.check
+
+    @property
+    def countries(self) -> tuple[str, ...]:
+        """The ISO codes of the countries whose plates it expects."""
+        return self._rules.countries
+
+    @property
+    def uses_colour(self) -> bool:
+        """Whether it can read a colour image better than its grey."""
+        return self._pipeline.profile.enhance is not None
 
     @property
     def alphabet(self) -> str:
@@ -311,9 +374,9 @@ class Reader:
         >>> reader.read("examples/inkjet.png")[0].text
         'EXP 27.04 L5'
         """
-        grey = load_grey(image)
-        found = self._pipeline.rows_in(grey, region, angle, timeout, threads, exhaustive)
-        return self._pipeline.readings_of(found, self._pattern)
+        picture = self._pipeline.load(image)
+        found = self._pipeline.rows_in(picture, region, angle, timeout, threads, exhaustive)
+        return self._pipeline.readings_of(found, self._rules)
 
     def verify(
         self,
@@ -326,7 +389,7 @@ class Reader:
     ) -> Verdict:
         """Say whether the `expected` line, or each of several, is there, and if not, what differs.
 
-        The image is read without the pattern, so that nothing leans towards a pass.
+        The image is read without pattern, check or country, so that nothing leans towards a pass.
 
         Parameters
         ----------
@@ -345,7 +408,7 @@ class Reader:
         >>> print(Reader.builtin("digits7").verify("examples/meter.png", "-1679.06"))
         '-1679.06' is not verified: character 8 is '5', not '6'
         """
-        unbound = self.with_pattern(None)
+        unbound = Reader(self._pipeline, NO_RULES)
         return unbound.read_and_verify(
             image, expected, region=region, angle=angle, threads=threads
         )[1]
@@ -370,11 +433,9 @@ class Reader:
             Without it.
         """
         check_expected(expected, self._pipeline.model)
-        found = self._pipeline.rows_in(load_grey(image), **options)
-        readings = self._pipeline.readings_of(found, self._pattern)
-        unbound = self._pipeline.readings_of(found, None) if self._pattern else readings
+        found = self._pipeline.rows_in(self._pipeline.load(image), **options)
+        readings = self._pipeline.readings_of(found, self._rules)
+        unbound = (
+            self._pipeline.readings_of(found, NO_RULES) if self._rules is not NO_RULES else readings
+        )
         return readings, verdict_on(expected, unbound, self._pipeline.model)
-
-
-def _compiled(pattern: str | None) -> Pattern | None:
-    return None if pattern is None else Pattern(pattern)

@@ -10,6 +10,9 @@ from PIL import Image
 
 from shapesieve.edges.strengths import TYPES
 from shapesieve.io.archives import FilePath, reading_archive, write_archive
+from shapesieve.text.decode.confidence import UNCALIBRATED
+from shapesieve.text.decode.context import KINDS
+from shapesieve.text.decode.rules import Rules
 from shapesieve.text.locate import locator
 from shapesieve.text.locate.candidates import LineLocator
 from shapesieve.text.network.convolutions import Layer, Weights, weight_shapes
@@ -21,27 +24,42 @@ from shapesieve.text.recognise.class_tree import BIN, LEVELS
 from shapesieve.text.recognise.strips import strip_layers
 from shapesieve.text.training.renderers.glyphs import HEIGHT, Glyph
 
-VERSION = 1
-TRAINED = Path(__file__).with_name("trained")
+VERSION = 2
 
 _MAX_WEIGHT = 50  # far above any learned weight, and too small to overflow
 _MAX_GLYPH_SIDE = 16 * HEIGHT
+_TERMS = {"steps": (KINDS, KINDS), "calibration": UNCALIBRATED.shape}
 
 
-def save(path: FilePath, pipeline: Pipeline, pattern: str | None) -> None:
+def save(path: FilePath, pipeline: Pipeline, rules: Rules) -> None:
     profile, line_locator, model = pipeline
     glyphs = [face[character] for face in model.faces for character in model.alphabet]
+    glyphs += [glyph for face in model.borrowed for glyph in face.values()]
     arrays = _stored("characters", model.weights) | _stored("locator", line_locator.weights)
-    arrays["glyph_metrics"] = np.array([(*g.ink.size, *g[1:]) for g in glyphs], float).reshape(
-        -1, 5
-    )
+    metrics = [(*glyph.ink.size, *glyph[1:]) for glyph in glyphs]
+    arrays["glyph_metrics"] = np.array(metrics, float).reshape(-1, 5)
     arrays["glyph_pixels"] = np.frombuffer(b"".join(g.ink.tobytes() for g in glyphs), np.uint8)
-    header = {"script": profile.name, "alphabet": model.alphabet, "pattern": pattern}
-    write_archive(path, "reader", VERSION, header, arrays | {"bins": model.bins})
+    header = {
+        "script": profile.name,
+        "alphabet": model.alphabet,
+        "pattern": rules.pattern,
+        "check": rules.check,
+        "countries": rules.countries,
+        "borrowed": ["".join(face) for face in model.borrowed],
+    }
+    write_archive(
+        path,
+        "reader",
+        VERSION,
+        header,
+        arrays | {name: getattr(model, name) for name in ("bins", *_TERMS)},
+    )
 
 
-def load(path: FilePath) -> tuple[Pipeline, str | None]:
+def load(path: FilePath) -> tuple[Pipeline, Rules]:
     with reading_archive(path, "reader", VERSION) as (header, arrays):
+        if header["version"] == 1:
+            _migrate(header, arrays)
         kind, alphabet, pattern = header["script"], header["alphabet"], header["pattern"]
         _require(kind in PROFILES and isinstance(pattern, str | None), "its header")
         _require(
@@ -50,29 +68,40 @@ def load(path: FilePath) -> tuple[Pipeline, str | None]:
             "its alphabet",
         )
         weights = _weights("characters", arrays, strip_layers(len(alphabet)))
-        bins, faces = _bins(arrays["bins"], len(alphabet)), _faces(arrays, alphabet)
-        model = CharacterModel(PROFILES[kind].spelling, alphabet, weights, bins, faces)
+        bins, profile = _bins(arrays["bins"], len(alphabet)), PROFILES[kind]
+        terms = _terms(arrays)
+        faces = _faces(arrays, alphabet, header["borrowed"])
+        model = CharacterModel(profile.spelling, alphabet, weights, bins, *terms, *faces)
         line_locator = LineLocator(_weights("locator", arrays, locator.LAYERS))
-        return Pipeline(PROFILES[kind], line_locator, model), pattern
+        return Pipeline(profile, line_locator, model), Rules(
+            pattern, header["check"], header["countries"]
+        )
 
 
-def save_trained(
-    part: str, weights: Weights, alphabet: str = "", bins: np.ndarray | None = None
-) -> None:
-    arrays = _stored("weights", weights) | ({} if bins is None else {"bins": bins})
-    write_archive(TRAINED / f"{part}.npz", "weights", VERSION, {"alphabet": alphabet}, arrays)
+def _migrate(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Format 1 kept no terms for the decoder. These are the ones that its release had built in."""
+    header |= {"borrowed": [], "check": None, "countries": []}
+    steps = np.zeros((KINDS, KINDS))  # digits, capitals and small letters
+    steps[:3, :3] = [[0, -0.5, -1.5], [-0.5, 0, -0.5], [-1.5, -3, 0]]
+    arrays["steps"] = steps * (not len(arrays["glyph_metrics"]))
+    arrays["calibration"] = UNCALIBRATED
+
+
+def _terms(arrays: Mapping[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    steps, calibration = terms = [arrays[name].astype(float) for name in _TERMS]
+    _require([own.shape for own in terms] == [*_TERMS.values()], "its decoder")
+    _require(all((np.abs(own) < _MAX_WEIGHT).all() for own in terms), "its decoder")
+    _require(0 < calibration[0] < 10, "its decoder")
+    return steps, calibration
+
+
+def builtin_path(name: str) -> Path:
+    return Path(__file__).with_name("trained") / f"{name}.sieve"
 
 
 @functools.cache
-def builtin(kind: str) -> Pipeline:
-    with reading_archive(TRAINED / "locator.npz", "weights", VERSION) as (_, arrays):
-        line_locator = LineLocator(_weights("weights", arrays, locator.LAYERS))
-    with reading_archive(TRAINED / f"{kind}.npz", "weights", VERSION) as (header, arrays):
-        alphabet = header["alphabet"]
-        weights = _weights("weights", arrays, strip_layers(len(alphabet)))
-        bins = _bins(arrays["bins"], len(alphabet))
-    model = CharacterModel(PROFILES[kind].spelling, alphabet, weights, bins)
-    return Pipeline(PROFILES[kind], line_locator, model)
+def builtin(name: str) -> Pipeline:
+    return load(builtin_path(name))[0]
 
 
 def _require(sound: Any, part: str) -> None:
@@ -105,16 +134,22 @@ def _bins(bins: np.ndarray, classes: int) -> np.ndarray:
     return np.array(bins)
 
 
-def _faces(arrays: Mapping[str, np.ndarray], alphabet: str) -> tuple[dict[str, Glyph], ...]:
+def _faces(
+    arrays: Mapping[str, np.ndarray], alphabet: str, borrowed: list[str]
+) -> tuple[tuple[dict[str, Glyph], ...], tuple[dict[str, Glyph], ...]]:
+    """The faces of the whole alphabet come first, and then the borrowed ones."""
     metrics, pixels, start = arrays["glyph_metrics"], arrays["glyph_pixels"].tobytes(), 0
     _require(
         (np.abs(metrics) <= _MAX_GLYPH_SIDE).all() and (metrics[:, :2] >= 1).all(), "its glyphs"
     )
-    faces: list[dict[str, Glyph]] = []
-    for rows in metrics.reshape(len(metrics) // len(alphabet), len(alphabet), 5).tolist():
-        faces.append({})
-        for character, (width, height, *placing) in zip(alphabet, rows, strict=True):
-            size = int(width), int(height)
-            ink = Image.frombytes("L", size, pixels[start : (start := start + size[0] * size[1])])
-            faces[-1][character] = Glyph(ink, *placing)
-    return tuple(faces)
+    _require(all(borrowed) and set("".join(borrowed)) <= set(alphabet), "its glyphs")
+    whole, odd = divmod(len(metrics) - len("".join(borrowed)), len(alphabet))
+    _require(whole >= 0 and not odd, "its glyphs")
+    glyphs = []
+    for width, height, *placing in metrics.tolist():
+        size = int(width), int(height)
+        ink = Image.frombytes("L", size, pixels[start : (start := start + size[0] * size[1])])
+        glyphs.append(Glyph(ink, *placing))
+    left = iter(glyphs)
+    faces = tuple({c: next(left) for c in own} for own in [alphabet] * whole + borrowed)
+    return faces[:whole], faces[whole:]

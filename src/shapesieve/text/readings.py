@@ -1,7 +1,7 @@
 """The results of reading."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ class Character:
     corners: np.ndarray
     """Top-left, top-right, bottom-right and bottom-left, as 4x2, as high as the line's capitals."""
     damage: float
-    """The chance that it is partly missing, blotted, or not of the alphabet. Not for plates."""
+    """The chance that it is partly missing, blotted, or not of the alphabet."""
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"corners": self.corners.tolist()}
@@ -37,13 +37,15 @@ class Reading:
     text
         The characters, with a line's spaces.
     confidence
-        The chance that the whole text is right.
+        The chance that the whole text is right, apart from its spaces.
     characters
         Each has `text`, `score`, `corners` and `damage`. Spaces have no entry.
     corners
         Around the characters: top-left, top-right, bottom-right and bottom-left, as 4x2.
     alternatives
         The next most likely texts, each with its confidence.
+    fields
+        What each named group of the reader's pattern matched.
     """
 
     text: str
@@ -51,6 +53,7 @@ class Reading:
     characters: list[Character]
     corners: np.ndarray
     alternatives: list[Alternative]
+    fields: dict[str, str] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain Python values, ready for JSON.

@@ -11,6 +11,8 @@ class Spelling(NamedTuple):
     unread: str
     twins: Mapping[str, str]
     """Characters that are often drawn alike, so that only neighbours or a pattern can decide."""
+    marked_zeros: bool = False
+    """Whether a zero that cannot be an O shows that the printer slashes or dots its zeros."""
 
     def readable(self, text: str) -> str:
         """The characters of a label that a reading holds: no spaces, nor a plate's dashes."""
@@ -26,6 +28,7 @@ class Spelling(NamedTuple):
 
 
 AS_PRINTED = Spelling(spaces=True, small_letters=True, unread=" ", twins={})
+IN_DOTS = AS_PRINTED._replace(marked_zeros=True)
 ON_PLATES = Spelling(
     spaces=False,
     small_letters=False,

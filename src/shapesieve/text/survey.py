@@ -8,38 +8,51 @@ import numpy as np
 from shapesieve.core.threads import Workers
 from shapesieve.text.locate.candidates import Candidate, LineLocator, whole_crop
 from shapesieve.text.locate.coverage import Coverage
-from shapesieve.text.locate.row_boxes import Placed, RowBox, RowBoxes
-from shapesieve.text.recognise.rows import Row, RowRecogniser
+from shapesieve.text.locate.row_boxes import Placed, RowBox, RowBoxes, SearchArea
+from shapesieve.text.recognise.rows import FOREIGN, Row, RowRecogniser
 
 _LEAST_PROMISE = 0.12
+_LONE, _BESIDE = 1.5, (1.0, 1.0)  # a lone character this near a row is a piece of it, seen askew
 _SURE_POLARITY = 0.9
 _ENOUGH_FOR_A_POLARITY = 3.0
 
 
-class Survey:
+class LineSurvey:
     """The search of one image for lines of text. Evidence is in characters' worth."""
 
     least_evidence, solid_evidence = 0.7, 3.0
     located_upside_down = True
 
-    def __init__(self, locator: LineLocator, recogniser: RowRecogniser) -> None:
+    def __init__(self, locator: LineLocator, recogniser: RowRecogniser, view: SearchArea) -> None:
         self._locator, self._recogniser = locator, recogniser
         self._rows, self._coverage = list[Placed](), Coverage()
-        self._width, self._height = recogniser.pyramid.octaves.item(0)[2:4]
+        self._view = view
         self._solid: list[RowBox] = []
         """Of the rows that are surely the wanted kind of text."""
 
     def rows(self, turns: list[float], workers: Workers) -> list[Placed]:
         pyramid = self._recogniser.pyramid
         lines = self._locator.lines(pyramid, turns, workers, self.located_upside_down)
-        for line in self._worth_trying(lines):
+        for line in self._worth_trying([line for line in lines if self._view.is_near(line.box)]):
             if workers.out_of_time():
                 break
             self._attempt(line)
         if turns == [0] and not self._solid and not workers.out_of_time():
-            for line in whole_crop(self._width, self._height):
+            for line in whole_crop(self._view):
                 self._attempt(line)
-        return _without_overlaps(self._rows)
+        return [
+            self._confirmed(row)
+            if self._is_worth_confirming(row) and not workers.out_of_time()
+            else (row, box)
+            for row, box in _without_overlaps(self._rows)
+        ]
+
+    def _is_worth_confirming(self, row: Row) -> bool:
+        return row.is_doubtful and row.belongs > FOREIGN and row.evidence > self.least_evidence
+
+    def _confirmed(self, row: Row) -> Placed:
+        row = self._recogniser.look_again(row)
+        return row, RowBox.of(row)
 
     def _worth_trying(self, lines: list[Candidate]) -> Iterator[Candidate]:
         ranked = sorted(lines, key=lambda line: -line.promise)
@@ -92,7 +105,8 @@ def _without_overlaps(rows: list[Placed]) -> list[Placed]:
     for row, box in sorted(
         rows, key=lambda own: -own[0].evidence * own[0].belongs * own[1].height ** 0.5
     ):
-        if row.weights @ taken.hold(row.frames()[0]).any(axis=1) < 0.35 * row.evidence:
+        reach = (0.5, 0.5) if row.evidence > _LONE else _BESIDE
+        if row.weights @ taken.hold(row.frames()[0], reach).any(axis=1) < 0.35 * row.evidence:
             kept.append((row, box))
             taken.add(box)
     return kept

@@ -10,7 +10,7 @@ import shapesieve as ss
 from shapesieve.apps.cli.evaluate_matches import evaluate_matches
 from shapesieve.apps.cli.messages import printable, progress_bar
 from shapesieve.apps.cli.options import DEFAULTS, Files, ModelOptions, check_outputs
-from shapesieve.apps.cli.read import reader_from
+from shapesieve.apps.cli.read import Countries, reader_from
 
 _MOST_LISTED = 10
 
@@ -23,6 +23,8 @@ def evaluate(
     font: Annotated[Files, Parameter(group="Reading")] = None,
     alphabet: Annotated[str | None, Parameter(group="Reading", allow_leading_hyphen=True)] = None,
     pattern: Annotated[str | None, Parameter(group="Reading", allow_leading_hyphen=True)] = None,
+    country: Annotated[Countries, Parameter(group="Reading")] = None,
+    check: Annotated[str | None, Parameter(group="Reading")] = None,
     use_boxes: Annotated[bool, Parameter(group="Reading")] = False,
     sheet: Annotated[Path | None, Parameter(group="Reading")] = None,
     shape: Annotated[Files, Parameter(group="Matching")] = None,
@@ -48,6 +50,10 @@ def evaluate(
         The characters to take from those fonts.
     pattern
         A regular expression that the whole text must match.
+    country
+        The ISO codes of the countries whose plates to expect, such as IN or DE,AT,CH.
+    check
+        mrz, vin or iso6346: read only such codes, with check digits that agree.
     use_boxes
         Read only inside each label's box.
     sheet
@@ -68,7 +74,7 @@ def evaluate(
         Print the results as one line of JSON.
     """
     if shape or model or labels.suffix.lower() == ".json":
-        if reader or font or alphabet or pattern or use_boxes or sheet:
+        if reader or font or alphabet or pattern or country or check or use_boxes or sheet:
             raise ss.OptionError("the options for reading do not go with shapes or COCO labels")
         return evaluate_matches(
             labels,
@@ -87,7 +93,7 @@ def evaluate(
         raise ss.OptionError("--sheet takes a file ending in .png")
     listed = ss.load_labels(labels)
     check_outputs([sheet] if sheet else [], [Path(str(label.image)) for label in listed])
-    tool = reader_from(reader, font, alphabet, pattern, threads)
+    tool = reader_from(reader, font, alphabet, pattern, country, check, threads)
     with progress_bar() as advance:
         result = ss.evaluate(tool, listed, use_boxes=use_boxes, threads=threads, progress=advance)
     print(json.dumps(result.to_dict()) if as_json else "\n".join(map(printable, _report(result))))

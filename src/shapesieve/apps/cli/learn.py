@@ -33,7 +33,7 @@ def learn(
     base
         The reader that the labels adapt: plate (default), digits7, dot-matrix, print or a file.
     font
-        TTF or OTF files to start from instead.
+        TTF or OTF files to start from instead. With --base, they add --alphabet to that reader.
     alphabet
         The characters to take from the fonts. The default is 0-9, A-Z and a few marks.
     samples
@@ -43,7 +43,8 @@ def learn(
     threads
         How many cores to use. The default is all.
     """
-    starts = sum(start is not None for start in (base, font, samples))
+    adding = base is not None and font is not None and labels is not None
+    starts = sum(start is not None for start in (base, font, samples)) - adding
     if starts > 1 or not (labels or font or samples):
         raise ss.OptionError(
             "give labels, --font or --samples, and at most one reader to start from"
@@ -65,7 +66,7 @@ def learn(
         )
     announce_compiling()
     with progress_bar() as progress:
-        if font:
+        if font and not adding:
             reader = ss.Reader.from_fonts(
                 font, alphabet, pattern, threads=threads, progress=progress
             )
@@ -75,10 +76,19 @@ def learn(
             reader = ss.Reader.open(base or "plate")
         known = reader.alphabet
         if listed:
-            reader = ss.Reader.learn(listed, reader, pattern, threads=threads, progress=progress)
+            fonts, added = (font, alphabet) if adding else (None, None)
+            reader = ss.Reader.learn(
+                listed,
+                reader,
+                pattern,
+                fonts=fonts,
+                alphabet=added,
+                threads=threads,
+                progress=progress,
+            )
     reader.save(output)
-    if added := [character for character in reader.alphabet if character not in known]:
-        tell(f"the labels added these characters: {' '.join(added)}")
+    if new := [character for character in reader.alphabet if character not in known]:
+        tell(f"these characters were added: {' '.join(new)}")
     for doubt in reader.doubts:
         tell(f"check {doubt}")
     tell(f"saved a reader of {len(reader.alphabet)} characters to {output}")

@@ -18,6 +18,8 @@ from shapesieve.apps.cli.batches import (
 from shapesieve.apps.cli.messages import announce_compiling, progress_bar
 from shapesieve.apps.cli.options import Files, Range
 
+Countries = Annotated[list[str] | None, Parameter(metavar="CODE", negative=())]
+
 _DISPLAY = Display("reading", "readings", {"text": "", "confidence": ".2f"})
 
 
@@ -29,6 +31,8 @@ def read(
     font: Files = None,
     alphabet: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     pattern: Annotated[str | None, Parameter(metavar="REGEX", allow_leading_hyphen=True)] = None,
+    country: Countries = None,
+    check: str | None = None,
     region: Box = None,
     angle: Range = None,
     expect: Annotated[str | None, Parameter(metavar="TEXT", allow_leading_hyphen=True)] = None,
@@ -48,7 +52,11 @@ def read(
     alphabet
         The characters to take from those fonts.
     pattern
-        A regular expression that the whole text must match.
+        A regular expression that the whole text must match, or with named groups a part of it.
+    country
+        The ISO codes of the countries whose plates to expect, such as IN or DE,AT,CH.
+    check
+        mrz, vin or iso6346: read only such codes, with check digits that agree.
     region
         Read only in this box.
     angle
@@ -59,7 +67,7 @@ def read(
         Seconds for each image, after which its result is marked partial.
     """
     inputs = named_inputs(images, batch)
-    tool = reader_from(reader, font, alphabet, pattern, batch.threads)
+    tool = reader_from(reader, font, alphabet, pattern, country, check, batch.threads)
     options = {"region": region, "angle": angle, "expect": expect, "timeout": timeout}
     protect = [Path(name) for name in (reader, *(font or [])) if name]
     return run_batch(tool, inputs, options, batch, _DISPLAY, protect)
@@ -70,6 +78,8 @@ def reader_from(
     fonts: list[str] | None,
     alphabet: str | None,
     pattern: str | None,
+    country: list[str] | None,
+    check: str | None,
     threads: int | None,
 ) -> "ss.Reader":
     """The reader that `--reader`, or `--font` and `--alphabet`, describe."""
@@ -78,8 +88,14 @@ def reader_from(
     if alphabet is not None and not fonts:
         raise ss.OptionError("--alphabet goes with --font; to narrow a reader, use --pattern")
     announce_compiling()
-    if not fonts:
-        reader = ss.Reader.open("plate" if name is None else name)
-        return reader if pattern is None else reader.with_pattern(pattern)
-    with progress_bar() as advance:
-        return ss.Reader.from_fonts(fonts, alphabet, pattern, threads=threads, progress=advance)
+    if fonts:
+        if country:
+            raise ss.OptionError("--country goes with a reader of plates")
+        with progress_bar() as advance:
+            return ss.Reader.from_fonts(
+                fonts, alphabet, pattern, check=check, threads=threads, progress=advance
+            )
+    reader = ss.Reader.open("plate" if name is None else name)
+    reader = reader if pattern is None else reader.with_pattern(pattern)
+    reader = reader if check is None else reader.with_check(check)
+    return reader.with_country(country) if country else reader

@@ -1,61 +1,83 @@
 """From the detections of a plate or a line to a reading with a confidence."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from shapesieve.text.decode.patterns import Pattern
-from shapesieve.text.decode.sequences import Decoding, Slot, compete, slots_of
+from shapesieve.text.decode.confidence import Proposal
+from shapesieve.text.decode.context import in_context
+from shapesieve.text.decode.fields import field_spans
+from shapesieve.text.decode.rules import Rules
+from shapesieve.text.decode.sequences import (
+    Allows,
+    CharacterSlot,
+    Transcript,
+    compete,
+    slots_of,
+    total_chance,
+)
 from shapesieve.text.decode.zeros import with_zeros_in_numbers
 from shapesieve.text.readings import Alternative, Character, Reading
 from shapesieve.text.recognise.character_model import CharacterModel
 from shapesieve.text.recognise.rows import Row, sigmoid
 from shapesieve.text.recognise.strips import DAMAGED
+from shapesieve.text.spelling import ON_PLATES
 
 _STEMS = set("I1l|!.,:;'`-_/\\\"")  # what a fence, a frame or a speck is read as
 _ALTERNATIVES = 4
-_RUN = 0.5  # the cost of each run of letters or of digits, where the font is unknown
-_BREAK_IN_A_WORD = 3.0  # of a capital or a 0 among small letters, whose sizes are hard to judge
-_OFF_PATTERN = 0.02  # the chance that a text breaks its pattern
+_MAYBE_A_GAP = -2.0  # log odds
+_FORCED = 0.02  # a text with a smaller share than this was made to fit its pattern
 _MISREAD_DAMAGE = 0.7  # the chance that a damaged or strange character is misread
-_UNSEEN_FAULTS = 0.0005  # the chance, for each character, of a fault that the model cannot see
+
+TextPrior = Callable[[str], float]
+"""The log odds in favour of a text, with a space wherever there may be a gap."""
 
 
 def interpret(
-    rows: Sequence[Row], model: CharacterModel, pattern: Pattern | None
-) -> Reading | None:
-    slots = slots_of(rows, model)
-    if model.spelling.spaces and not model.faces:
-        slots = with_zeros_in_numbers(slots)
-    hypotheses = compete(slots, pattern, model.spelling.spaces)
-    if not hypotheses:
-        return None
-    hypotheses = _favouring_runs(hypotheses, 0 if model.faces else _RUN)
-    best, shares = hypotheses[0], _shares(hypotheses, model, pattern)
-    characters = _characters(rows, slots, best, model)
-    scale = math.prod(1 - _UNSEEN_FAULTS - _MISREAD_DAMAGE * c.damage**2 for c in characters)
-    others = [
-        Alternative(text, share * scale) for text, share in shares.items() if text != best.text
-    ]
-    corners = _outline(np.array([character.corners for character in characters]), len(rows) > 1)
-    return Reading(
-        best.text, shares[best.text] * scale, characters, corners, others[:_ALTERNATIVES]
-    )
+    rows: Sequence[Row],
+    model: CharacterModel,
+    rules: Rules,
+    prior: TextPrior | None = None,
+    favoured: Allows | None = None,
+) -> list[Proposal]:
+    """The text of a line or a plate, or each of the fields that the rules find in it.
+
+    Texts that are `favoured` get a search of their own, so that the prior can bring them forward.
+    """
+    spelling, proposals = model.spelling, []
+    exchangeable = spelling.twins if rules.binding or favoured else {}
+    whole = slots_of(rows, model, exchangeable)
+    if not (spelling.twins or model.faces):
+        whole = with_zeros_in_numbers(whole, spelling.marked_zeros)
+    whole = in_context(whole, model.steps)
+    # Rules settle what print leaves open. They never make any other character surer.
+    twins = ON_PLATES.twins if rules.binding else spelling.twins
+    for span in field_spans(whole, rules, spelling.spaces):
+        slots = whole[span]
+        decodings = compete(slots, rules.allows if rules.binding else None, spelling.spaces)
+        if favoured and not rules.binding:
+            decodings += compete(slots, favoured, spelling.spaces)
+        if not decodings:
+            continue
+        chances = _chances(slots, twins)
+        (best, share), *others = _ranked(decodings, slots, chances, twins, prior, model)
+        characters = _characters(rows, span.start, chances, best, model)
+        intact = math.prod(1 - _MISREAD_DAMAGE * min(1, 2 * c.damage) ** 2 for c in characters)
+        if rules.binding and share * intact < _FORCED:
+            continue
+        corners = _outline(np.array([c.corners for c in characters]), len(rows) > 1)
+        alternatives = [Alternative(other.text, own) for other, own in others[:_ALTERNATIVES]]
+        reading = Reading(
+            best.text, share, characters, corners, alternatives, rules.fields(best.text)
+        )
+        proposals.append(Proposal(reading, intact))
+    return proposals
 
 
 def log_odds(chance: float) -> float:
     chance = min(max(chance, 0.01), 0.99)
     return math.log(chance / (1 - chance))
-
-
-def discounted(reading: Reading, odds: float) -> Reading:
-    """Allow for the chance that it is not the wanted kind of text at all."""
-    real = 1 / (1 + math.exp(-odds))
-    reading.confidence *= real
-    reading.alternatives = [Alternative(text, share * real) for text, share in reading.alternatives]
-    return reading
 
 
 def stem_share(reading: Reading) -> float:
@@ -64,56 +86,69 @@ def stem_share(reading: Reading) -> float:
     )
 
 
-def _favouring_runs(hypotheses: Sequence[Decoding], run: float) -> list[Decoding]:
-    """Text groups its digits, capitals and small letters. The hypotheses' total chance stays."""
-    if len(hypotheses) == 1:
-        return list(hypotheses)
-    costs = np.array([hypothesis.cost for hypothesis in hypotheses])
-    runs = [len(re.findall(r"\d+|\D+", re.sub("[ -]", "", h.text))) for h in hypotheses]
-    breaks = [len(re.findall(r"(?=[a-z][A-Z0]|0[a-z]|[A-Z]{2}[a-z])", h.text)) for h in hypotheses]
-    raised = costs + run * np.array(runs) + _BREAK_IN_A_WORD * np.array(breaks)
-    raised += np.logaddexp.reduce(-raised) - np.logaddexp.reduce(-costs)
-    return sorted(
-        h._replace(cost=cost) for h, cost in zip(hypotheses, raised.tolist(), strict=True)
+def _chances(slots: Sequence[CharacterSlot], twins: Mapping[str, str]) -> list[dict[str, float]]:
+    """Of each choice in each slot, with that of its twin."""
+    own = [{c: math.exp(-cost) for c, cost in slot.choices} for slot in slots]
+    return [{c: p + ps.get(twins.get(c, " "), 0) for c, p in ps.items()} for ps in own]
+
+
+def _unspaced(decoding: Transcript, model: CharacterModel) -> str:
+    return "".join(character for character in decoding.text if character in model.alphabet)
+
+
+def _gapped(text: str, taken: Sequence[int], slots: Sequence[CharacterSlot]) -> str:
+    return "".join(
+        " " * (slots[n].spaced > _MAYBE_A_GAP) + c for c, n in zip(text, taken, strict=True)
     )
 
 
-def _shares(
-    hypotheses: Sequence[Decoding], model: CharacterModel, pattern: Pattern | None
-) -> dict[str, float]:
-    """The chance of each text. Texts that differ only in twins share the first one's."""
-    shares: dict[str, float] = {}
-    spellings: dict[str, str] = {}
-    for cost, text, _ in hypotheses:
-        first = spellings.setdefault(
-            model.spelling.comparable(text) if model.spelling.twins else text, text
-        )
-        shares[first] = shares.get(first, 0) + math.exp(-cost)
-        shares.setdefault(text, math.exp(-cost))
-    allowed = sum(shares[text] for text in spellings.values())
-    whole = max(allowed, allowed + _OFF_PATTERN * (1 - allowed) if pattern else 1, 1e-300)
-    return {text: share / whole for text, share in shares.items()}
+def _ranked(
+    decodings: Sequence[Transcript],
+    slots: Sequence[CharacterSlot],
+    chances: Sequence[dict[str, float]],
+    twins: Mapping[str, str],
+    prior: TextPrior | None,
+    model: CharacterModel,
+) -> list[tuple[Transcript, float]]:
+    """Each text in its best spelling and spacing, with its share. The prior shifts the shares."""
+    texts: dict[str, tuple[Transcript, float, dict[tuple[int, ...], float]]] = {}
+    scored = [(own, _unspaced(own, model)) for own in decodings]
+    favoured = [
+        (prior(_gapped(text, own.taken, slots)) if prior else 0.0, own, text)
+        for own, text in scored
+    ]
+    for favour, decoding, text in sorted(favoured, key=lambda own: own[1].cost - own[0]):
+        folded = "".join(min(c, twins.get(c, c)) for c in text) if twins else text
+        _, _, ways = texts.setdefault(folded, (decoding, math.exp(favour), {}))
+        if decoding.taken not in ways:
+            said = dict(zip(decoding.taken, text, strict=True))
+            ways[decoding.taken] = math.prod(own[said.get(n, "")] for n, own in enumerate(chances))
+    plain = [(own, favour, sum(ways.values())) for own, favour, ways in texts.values()]
+    found = min(1, sum(chance for *_, chance in plain) / max(total_chance(slots), 1e-300))
+    whole = max(sum(favour * chance for _, favour, chance in plain), 1e-300)
+    shares = [(own, found * favour * chance / whole) for own, favour, chance in plain]
+    return sorted(shares, key=lambda pair: -pair[1])
 
 
 def _characters(
-    rows: Sequence[Row], slots: Sequence[Slot], best: Decoding, model: CharacterModel
+    rows: Sequence[Row],
+    first: int,
+    chances: Sequence[dict[str, float]],
+    best: Transcript,
+    model: CharacterModel,
 ) -> list[Character]:
-    taken = list(best.taken)
+    taken = [first + slot for slot in best.taken]
     centres, tops, rights = np.hstack([row.frames() for row in rows])[:, taken, None]
     corners = (
         (centres + tops * [1, 1, -1, -1] + rights * [-1, 1, 1, -1]).view(float).reshape(-1, 4, 2)
     )
     damage = sigmoid(np.concatenate([row.found[:, DAMAGED] for row in rows])[taken]).tolist()
-    texts = [character for character in best.text if character in model.alphabet]
-    characters = []
-    for text, slot, box, harm in zip(texts, taken, corners, damage, strict=True):
-        score = sum(
-            math.exp(-cost)
-            for c, cost in slots[slot].choices
-            if c in (text, model.spelling.twins.get(text))
+    return [
+        Character(text, min(chances[slot][text], 1.0), box, harm)
+        for text, slot, box, harm in zip(
+            _unspaced(best, model), best.taken, corners, damage, strict=True
         )
-        characters.append(Character(text, min(score, 1.0), box, harm))
-    return characters
+    ]
 
 
 def _outline(boxes: np.ndarray, stacked: bool) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A regular expression that a whole reading must match, asked about prefixes during the search."""
+"""A regular expression that a reading must match, asked about prefixes during the search."""
 
 import math
 
@@ -30,6 +30,16 @@ class Pattern:
         except (regex.error, RecursionError) as error:
             raise OptionError(f"pattern {source!r} is no regular expression: {error}") from None
         self.source = source
+        self.finds_fields = bool(self._compiled.groupindex)
+        """With named groups it may match a part of a line."""
+
+    def fields(self, text: str) -> dict[str, str]:
+        match = self._compiled.fullmatch(text)
+        return (
+            {name: own for name, own in match.groupdict().items() if own is not None}
+            if match
+            else {}
+        )
 
     def allows(self, text: str, whole: bool) -> bool:
         """Whether the text matches or, if it is not `whole`, could go on to match."""

@@ -1,32 +1,46 @@
-"""Many printers draw 0 as a plain O. Where the font is unknown, a ring among digits is a zero."""
+"""Many printers draw 0 as a plain O. Where the font is unknown, a ring in a number is a zero."""
 
-import itertools
+import math
 import re
 from collections.abc import Sequence
 
-from shapesieve.text.decode.sequences import Slot
+from shapesieve.text.decode.sequences import CharacterSlot
 
-_RING = {"O", "0"}
-_LETTER_IN_A_NUMBER = 3.0  # its cost
+_NUMBER = re.compile(r"(?<![^\W_])[\dO]+(?:[.:/-][\dO]+)*(?![^\W_])")
+_LETTER_IN_A_NUMBER = 0.02
+_PLAIN_AMONG_MARKED = 2.0  # the cost of a plain zero in a line with marked ones
 
 
-def with_zeros_in_numbers(slots: Sequence[Slot]) -> list[Slot]:
-    """A line that has a zero of another shape, such as a slashed one, is left as it is."""
-    costs = [dict(slot.choices) for slot in slots]
-    best = [min(own, key=own.__getitem__) for own in costs]
-    if "O" not in best or any(
-        c == "0" and "O" not in own for c, own in zip(best, costs, strict=True)
-    ):
-        return list(slots)
-    words = itertools.accumulate(bool(c) and s.spaced > 0 for c, s in zip(best, slots, strict=True))
-    for _, members in itertools.groupby(enumerate(words), lambda member: member[1]):
-        numbers = [number for number, _ in members]
-        word = "".join(best[number] for number in numbers)
-        if len(re.findall(r"[\d.:/-]", word)) < 2 or re.search(r"[^\W\dO]", word):
-            continue
-        for own in (costs[number] for number in numbers if costs[number].keys() >= _RING):
-            own["0"] = min(own["0"], own["O"])
-            own["O"] = own["0"] + _LETTER_IN_A_NUMBER
-    return [
-        slot._replace(choices=list(own.items())) for slot, own in zip(slots, costs, strict=True)
-    ]
+def _no_zero(slot: CharacterSlot) -> CharacterSlot:
+    return slot._replace(
+        choices=[(c, cost + _PLAIN_AMONG_MARKED * (c == "0")) for c, cost in slot.choices]
+    )
+
+
+def with_zeros_in_numbers(
+    slots: Sequence[CharacterSlot], marked_zeros: bool
+) -> list[CharacterSlot]:
+    """With `marked_zeros`, a line that shows a zero which is no plain ring has no plain ones."""
+    result = list(slots)
+    rings = {n for n, slot in enumerate(slots) if dict(slot.choices).keys() >= {"O", "0"}}
+    if not rings:
+        return result
+    line, owners = "", list[int]()
+    for number, slot in enumerate(slots):
+        if marked_zeros and slot.best == "0" and number not in rings:
+            return [
+                _no_zero(own) if n in rings and own.best == "O" else own
+                for n, own in enumerate(slots)
+            ]
+        own = " " * (slot.spaced > 0) + slot.best if slot.best else ""
+        line, owners = line + own, owners + [number] * len(own)
+    for match in _NUMBER.finditer(line):
+        for number in rings.intersection(
+            owners[slice(*match.span())] if match[0].strip("O") else ()
+        ):
+            costs = dict(slots[number].choices)
+            ring = math.exp(-costs["0"]) + math.exp(-costs["O"])
+            letter = min(math.exp(-costs["O"]), ring * _LETTER_IN_A_NUMBER)
+            costs |= {"O": -math.log(letter), "0": -math.log(ring - letter)}
+            result[number] = slots[number]._replace(choices=list(costs.items()))
+    return result

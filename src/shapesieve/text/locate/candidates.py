@@ -10,7 +10,7 @@ import numpy as np
 from shapesieve.core.threads import Workers
 from shapesieve.edges.pyramid import Pyramid, octave_view
 from shapesieve.text.locate.locator import locate, reading_pyramid
-from shapesieve.text.locate.row_boxes import RowBox
+from shapesieve.text.locate.row_boxes import RowBox, SearchArea
 from shapesieve.text.locate.turning import middle_of, turned
 from shapesieve.text.network.convolutions import Weights
 from shapesieve.text.recognise.rows import MAX_COLUMNS
@@ -95,12 +95,10 @@ def _located(locator: Weights, pyramid: Pyramid, turn: float, workers: Workers) 
     return found
 
 
-def whole_crop(width: int, height: int) -> Iterator[Candidate]:
+def whole_crop(view: SearchArea) -> Iterator[Candidate]:
     """A crop may be one line that fills it, which leaves the locator no surroundings to go by."""
-    for share in 0.85, 0.55:
-        size, level = share * height, (height - 1) / 2
+    for share in 0.8, 0.55:
+        size, middle = share * view.height, complex(view.left, view.top + (view.height - 1) / 2)
         if size >= 0.3 * CHARACTER_ROWS:
-            inset = min(0.4 * width, size)
-            yield Candidate(
-                0, complex(inset, level), complex(width - inset, level), -1j * size, 0.5, 0.5
-            )
+            inset = min(0.4 * view.width, size)
+            yield Candidate(0, middle + inset, middle + view.width - inset, -1j * size, 0.5, 0.5)

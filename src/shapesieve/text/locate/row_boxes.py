@@ -29,6 +29,27 @@ class RowBox(NamedTuple):
 Placed = tuple[Row, RowBox]
 
 
+class SearchArea(NamedTuple):
+    """The part of an image that is searched."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+    def is_filled_by(self, box: RowBox) -> bool:
+        """Whether it is a crop of this one row."""
+        return box.height > 0.35 * self.height and box.length + 3 * box.height > 0.6 * self.width
+
+    def is_near(self, box: RowBox) -> bool:
+        offset = box.centre - complex(self.left + self.width / 2, self.top + self.height / 2)
+        half = box.along * box.length / 2
+        return (
+            abs(offset.real) < self.width / 2 + abs(half.real) + box.height
+            and abs(offset.imag) < self.height / 2 + abs(half.imag) + box.height
+        )
+
+
 class RowBoxes:
     """Each test gives an answer for every box."""
 

@@ -1,16 +1,13 @@
-"""Drop detections with too little ink. Edges are relative to their surroundings, and hide that."""
-
-import statistics
+"""Doubt the unlit digits of a display. Edges are relative to their surroundings, and hide that."""
 
 import numpy as np
 
 from shapesieve.text.recognise.strips import CLASSES, PRESENT, SHIFT
 
-_UPPER_HALF = np.s_[8:16]  # rows of a straightened strip
-_WHOLE = np.s_[6:28]
+_WHOLE = np.s_[6:28]  # rows of a straightened strip
 _FAINT = 0.36  # of the contrast of the line's other characters
+_UNLIT_SHARE = 0.27
 _UNLIT = 0.14  # of the brightness of the ground
-_ABSENT = -10.0
 
 
 def trust_ink(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
@@ -47,18 +44,16 @@ def _drop_unlit_digits(
     strongest = max(contrasts[number] for number in clear)
     for number, text in enumerate(texts):
         if text in "80" and contrasts[number] < _FAINT * strongest:
-            found[number, PRESENT] = _ABSENT
+            found[number, PRESENT] = min(
+                found[number, PRESENT], _odds_of_ink(contrasts[number] / strongest)
+            )
         elif text.isdigit() and found[number, PRESENT] > 0:
             break
 
 
-def check_stems(found: np.ndarray, widths: np.ndarray, grey: np.ndarray, alphabet: str) -> bool:
-    """A plate's full stop is no 1."""
-    if stems := [number for number, text in enumerate(_texts(found, alphabet)) if text in "1I"]:
-        contrasts, clear = _contrasts(found, widths, grey[_UPPER_HALF])
-        usual = statistics.median(contrasts[number] for number in clear)
-        found[[number for number in stems if contrasts[number] < _FAINT * usual], PRESENT] = _ABSENT
-    return False
+def _odds_of_ink(share: float) -> float:
+    """Even at `_UNLIT_SHARE` of the line's contrast, so that a near thing lowers the confidence."""
+    return (share - _UNLIT_SHARE) * 30
 
 
 def _contrasts(

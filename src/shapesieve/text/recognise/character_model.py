@@ -22,8 +22,14 @@ class CharacterModel:
     alphabet: str
     weights: Weights
     bins: np.ndarray
+    steps: np.ndarray
+    """How kinds of character follow one another; see `decode.context`."""
+    calibration: np.ndarray
+    """The terms of `decode.confidence`."""
     faces: tuple[Mapping[str, Glyph], ...] = ()
     """The glyphs that it was made from, if it came from fonts or samples."""
+    borrowed: tuple[Mapping[str, Glyph], ...] = ()
+    """Faces of its characters that the renderers cannot draw, so that learning keeps them."""
 
     @cached_property
     def hierarchy(self) -> ClassTree:

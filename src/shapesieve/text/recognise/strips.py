@@ -18,6 +18,7 @@ FIRST_PLACE = 1.5
 
 TYPICAL_WIDTH = 11.5
 """A strip is stretched until a typical character is this wide."""
+WIDEST = 14.0
 UNKNOWN_STRETCH = 1.15
 
 # What the last layer says at each place: four log odds, the pose, then a score for each class.
@@ -46,10 +47,13 @@ def strip_wiring(width: int, classes: int) -> list[Wiring]:
     return wire(strip_layers(classes), (TYPES, ROWS, width))
 
 
-def stretch_for(aspect: float) -> float:
-    """How much to stretch characters whose typical width is `aspect` of their height."""
+def stretch_for(aspect: float, widest: float = WIDEST) -> float:
+    """How much to stretch characters whose typical width is `aspect` of their height.
+
+    Wide ones are squeezed to `widest` pixels.
+    """
     natural = aspect * CHARACTER_ROWS
-    return min(max(TYPICAL_WIDTH / natural, min(1, 14 / natural)), 2)
+    return min(max(TYPICAL_WIDTH / natural, min(1, widest / natural)), 2)
 
 
 class Strip(NamedTuple):

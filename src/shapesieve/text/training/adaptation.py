@@ -13,8 +13,10 @@ from PIL import Image
 from shapesieve.core.errors import LabelError
 from shapesieve.core.progress import Progress
 from shapesieve.core.threads import Workers
-from shapesieve.io.images import load_grey, name_of
+from shapesieve.io.images import flattened, name_of
 from shapesieve.io.labels import Label, blamed_on, by_image
+from shapesieve.text.decode.rules import NO_RULES
+from shapesieve.text.locate.row_boxes import SearchArea
 from shapesieve.text.network.optimiser import Schedule
 from shapesieve.text.pipeline import FoundRows, Pipeline
 from shapesieve.text.recognise.character_model import MAX_CHARACTERS, CharacterModel
@@ -23,12 +25,13 @@ from shapesieve.text.training.faces import rendered
 from shapesieve.text.training.fitting import fit_characters
 from shapesieve.text.training.renderers.camera import expose
 from shapesieve.text.training.renderers.samples import text_height
-from shapesieve.text.training.stock import Stock
+from shapesieve.text.training.stock import Face, Stock
 from shapesieve.text.training.strip_batches import Example, StripBatches
 
 _REHEARSALS = 2500  # renderings of what the base knows
 _RATE = 3e-4
 _STEPS = 120, 1500  # for few labels and for many, in each round
+_FONT_STEPS, _STEPS_PER_GLYPH, _FONT_RATE = 200, 15, 1e-3
 _PHOTOGRAPHS_SHARE = 0.5
 _PLACED, _FOREIGN = 2.6, 4.8  # costs per character up to which a label is learned from
 _READS_WELL = 0.5  # a reader that gets this share of the labels right may doubt the others
@@ -58,7 +61,11 @@ class _Study(NamedTuple):
 
 
 def learn(
-    base: Pipeline, labels: Sequence[Label], workers: Workers, progress: Progress
+    base: Pipeline,
+    labels: Sequence[Label],
+    borrowed: Sequence[Face],
+    workers: Workers,
+    progress: Progress,
 ) -> tuple[Pipeline, list[LabelDoubt]]:
     """Align and fit. If some labels could not be placed, the better reader aligns them again."""
     blanks = [label for label in labels if not label.text.strip()]
@@ -66,11 +73,16 @@ def learn(
     if not labels:
         raise LabelError("every label's text is empty, so there is nothing to learn from")
     texts = [base.model.spelling.readable(label.text) for label in labels]
-    studies = _study_all(base, labels, workers, progress)
+    base = base._replace(
+        model=dataclasses.replace(base.model, borrowed=(*base.model.borrowed, *borrowed))
+    )
+    rehearsals, pipeline = functools.cache(lambda: _rehearsals(base, workers, progress)), base
+    if borrowed:  # first from the fonts alone, so that the new characters can be placed
+        pipeline = base._replace(model=_fit(base.model, [], rehearsals(), 0, workers, progress))
+    studies = _study_all(pipeline, labels, workers, progress)
     fluent = np.mean([study.right for study in studies]) >= _READS_WELL
     suspect = _suspects(studies, texts, base.model)
-    rehearsals, pipeline = functools.cache(lambda: _rehearsals(base, workers, progress)), base
-    for seed in range(1 if fluent else 3):
+    for seed in range(1 if fluent or borrowed else 3):
         limit = _PLACED if fluent else _FOREIGN
         used = [
             bool(study.examples) and study.cost < limit and not wrong
@@ -129,9 +141,10 @@ def _study_all(
 
     def study(group: list[int]) -> list[tuple[int, _Study]]:
         image, _, box = labels[group[0]]
-        grey = load_grey(image)
+        picture = pipeline.load(image)
+        grey = flattened(picture)
         with blamed_on(image):
-            found = pipeline.rows_in(grey, box, threads=1)
+            found = pipeline.rows_in(picture, box, threads=1)
         studies = [(number, _study(pipeline, labels[number], grey, found)) for number in group]
         progress("aligning", next(done), len(groups))
         return studies
@@ -155,7 +168,7 @@ def _study(pipeline: Pipeline, label: Label, grey: np.ndarray, found: FoundRows)
     if alignment is None:
         return _Study([], np.inf, "", frozenset(), False)
     own = [placed for placed in found.rows if placed[0] in alignment.rows]
-    read = _first_text(found._replace(rows=own, width=0), pipeline)
+    read = _first_text(found._replace(rows=own, view=SearchArea(0, 0, 0, 0)), pipeline)
     examples = [cut_out(grey, marks) for marks in alignment.marks or []]
     return _Study(
         examples,
@@ -167,14 +180,19 @@ def _study(pipeline: Pipeline, label: Label, grey: np.ndarray, found: FoundRows)
 
 
 def _first_text(found: FoundRows, pipeline: Pipeline) -> str:
-    return next((reading.text for reading in pipeline.readings_of(found, None)), "")
+    return next((reading.text for reading in pipeline.readings_of(found, NO_RULES)), "")
 
 
 def _rehearsals(base: Pipeline, workers: Workers, progress: Progress) -> list[Example]:
-    if base.model.faces:
-        return rendered(base.model.faces, base.model.alphabet, _REHEARSALS, workers, progress)
+    model = base.model
+    if model.faces:
+        faces = [
+            {**face, **{c: g for own in model.borrowed for c, g in own.items()}}
+            for face in model.faces
+        ]
+        return rendered(faces, "".join(faces[0]), _REHEARSALS, workers, progress)
     rng, examples, parts = np.random.default_rng(1), [], 10
-    stock = Stock(None, 20, rng)
+    stock = Stock(None, 20, rng, model.borrowed)
     for part in range(parts):
         examples += stock.examples(base.profile.name, _REHEARSALS // parts, rng)
         progress("rendering", part + 1, parts)
@@ -190,7 +208,11 @@ def _fit(
     progress: Progress,
 ) -> CharacterModel:
     taught = (chr(code) for example in examples for code in example.marks["code"].tolist())
-    alphabet, rng = "".join(dict.fromkeys([*model.alphabet, *taught])), np.random.default_rng(seed)
+    drawn = (character for face in model.borrowed for character in face)
+    alphabet, rng = (
+        "".join(dict.fromkeys([*model.alphabet, *drawn, *taught])),
+        np.random.default_rng(seed),
+    )
     if len(alphabet) > MAX_CHARACTERS:
         raise LabelError(f"the labels hold more than the limit of {MAX_CHARACTERS:,} characters")
     worse = [
@@ -199,13 +221,16 @@ def _fit(
                 expose(Image.fromarray(example.grey), text_height(example.marks), 0.6, rng)
             )
         )
-        for example in examples * max(1, min(10, 1500 // len(examples)))
+        for example in examples * max(1, min(10, 1500 // (len(examples) or 1)))
     ]
     share = _PHOTOGRAPHS_SHARE * min(1, 0.3 + len(examples) / 50)
     batches = StripBatches(
         alphabet, [(examples, share / 2), (worse, share / 2), (rehearsals, 1 - share)]
     )
     schedule = Schedule(int(np.clip(3 * len(examples), *_STEPS)), _RATE, seed)
+    if not examples:
+        added = len(alphabet) - len(model.alphabet)
+        schedule = Schedule(_FONT_STEPS + _STEPS_PER_GLYPH * added, _FONT_RATE)
     weights, bins = fit_characters(
         model.weights, model.alphabet, batches, schedule, workers, progress
     )

@@ -26,25 +26,29 @@ from shapesieve.text.training.renderers.glyphs import (
     HEIGHT,
     Glyph,
     font_glyphs,
+    recut,
     sample_glyphs,
     typeface_of,
 )
-from shapesieve.text.training.renderers.printing import pick
+from shapesieve.text.training.renderers.printing import label
 from shapesieve.text.training.renderers.strokes import ALPHABET
+from shapesieve.text.training.renderers.texts import code, pick
 from shapesieve.text.training.renderers.typesetting import Sample
-from shapesieve.text.training.stock import PRINT, PRINTABLE, backdrops, close_ups, printed_label
+from shapesieve.text.training.stock import PRINT, PRINTABLE, Face, backdrops, close_ups
 from shapesieve.text.training.strip_batches import Example, StripBatches
 
-Face = Mapping[str, Glyph]
-
 _SIZE = 160  # drawn larger, so that hinting does not bend the outline
-_LABELS, _STEPS, _RATE = 1700, 300, 1e-3
+_LABELS, _STEPS, _RATE = 2100, 380, 7e-4
 _GLYPHS_FOR_THOSE = 100  # a larger alphabet takes longer in proportion
 _PARTS = 10
 _SUPPLY = 5000  # characters to draw from, so that even a small share holds each of its kind
 _ACCENTED = [c for c in map(chr, range(0xC0, 0x180)) if unicodedata.decomposition(c)[:1] == "0"]
 _DISTINCT = 0.25  # the share of its blurred ink by which a stranger must differ
-_STRANGERS, _ACCENTS = 0.07, 0.04  # of the characters in the renderings
+_STRANGERS, _ACCENTS = 0.12, 0.04  # of the characters in the renderings
+_DAMAGED = 0.5  # of the lines
+_SHOOTING = PRINT._replace(harm=0.7, scanned=0.4)
+_CONTEXT = 0.7  # where the font is known, shapes say more and neighbours need say less
+_RECUT = 0.4  # of the labels; other makers cut the same font a little differently
 _USUAL_PUNCTUATION = "-./:"
 _FILE_NAMES = {"dot": ".", "dash": "-", "slash": "/", "colon": ":", "star": "*", "less": "<"}
 
@@ -76,6 +80,19 @@ def font_faces(
             raise ShapeError(f"{path}: the font's glyph for {', '.join(map(repr, blank))} is blank")
     strangers = functools.reduce(lambda left, face: _distinct(face, left, alphabet), faces, common)
     return [{c: face[c] for c in [*alphabet, *strangers, *accented]} for face in faces], alphabet
+
+
+def borrowed_faces(
+    fonts: FilePath | Sequence[FilePath] | None, alphabet: str | None, known: str
+) -> list[Face]:
+    """Each font's glyphs for the characters that are not yet `known`."""
+    if fonts is None and alphabet is None:
+        return []
+    if fonts is None or alphabet is None:
+        raise OptionError("to add characters, give both fonts and the alphabet to take from them")
+    faces, alphabet = font_faces(fonts, alphabet)
+    new = [character for character in alphabet if character not in known]
+    return [{c: face[c] for c in new} for face in faces] if new else []
 
 
 def _plain(character: str) -> str:
@@ -155,17 +172,23 @@ def rendered(
     for characters, share in (others, _STRANGERS), (accented, _ACCENTS):
         supply += "".join(itertools.islice(itertools.cycle(characters), round(share * length)))
     small = "".join(c for c in alphabet if c.islower())
-    supplies = [supply] + [3 * small + alphabet] * bool(small)  # words are mostly small letters
+    supplies = [supply] * 9 + [3 * small + alphabet] * 9 * bool(small)  # words are mostly small
+    if {"O", "0"} <= set(alphabet):  # the base takes any ring among digits for a zero
+        supplies.append("OOO00" + "".join(c for c in alphabet if c.isdigit()))
     typefaces = [typeface_of(face, alphabet) for face in faces]
 
     def make(rng: np.random.Generator) -> Sample:
-        return printed_label(typefaces, pick(supplies, rng), rng)
+        own, rows = pick(supplies, rng), range(pick((1, 1, 2), rng))
+        texts, face = [code(own, int(rng.integers(2, 14)), rng) for _ in rows], pick(typefaces, rng)
+        return label(
+            recut(face, rng) if rng.random() < _RECUT else face, texts, rng, damaged=_DAMAGED
+        )
 
     rng, done = np.random.default_rng(0), iter(range(1, _PARTS + 1))
     surroundings = backdrops(8, rng)
 
     def render(rng: np.random.Generator) -> list[Example]:
-        examples = close_ups(make, labels // _PARTS, surroundings, PRINT, rng)
+        examples = close_ups(make, labels // _PARTS, surroundings, _SHOOTING, rng)
         for example in examples:
             codes = example.marks["code"]
             example.marks["damaged"] |= np.isin(codes, list(map(ord, strangers)))
@@ -194,6 +217,7 @@ def pipeline_for(
         alphabet=alphabet,
         weights=weights,
         bins=bins,
+        steps=base.steps * _CONTEXT,
         faces=tuple({c: face[c] for c in alphabet} for face in faces),
     )
     return pipeline._replace(model=model)

@@ -12,8 +12,8 @@ from shapesieve.text.network.convolutions import Weights, backward, forward
 from shapesieve.text.training.losses import odds_gradient, pose_gradient
 from shapesieve.text.training.renderers.typesetting import Sample
 
-_SCENES_PER_BATCH = 6
-_OWN_HEIGHTS, _NEIGHBOURS_HEIGHTS = (8.5, 21.5), (6.5, 30)
+_SCENES_PER_BATCH = 8
+_OWN_HEIGHTS, _NEIGHBOURS_HEIGHTS = (7, 21.5), (5, 30)
 
 
 class SceneExample(NamedTuple):

@@ -21,9 +21,11 @@ from shapesieve.text.training.renderers.typesetting import MARK, Sample
 
 BATCH_COLUMNS = 2560
 
-_NEAR, _FAR = 2.6, 4.6  # pixels from a character's centre; between them any answer will do
-_POSE_WEIGHT, _SMOOTHING = 0.25, 0.002
-_LEGIBLE = 7.5
+_NEAR, _FAR = 2.6, 4.6  # pixels from a character's centre; a place between may pass it over
+_POSE_WEIGHT, _OFF_CENTRE_WEIGHT, _SMOOTHING = 0.25, 0.4, 0.002
+_LEGIBLE = 6.5
+_ROUGH, _LOOSE = 0.1, 0.4  # the shares of strips placed as for a bare crop, or as by the locator
+_RARE_WEIGHT = 2.5  # of a character beyond ASCII, which few places in a batch show
 
 
 class Example(NamedTuple):
@@ -65,11 +67,14 @@ def _jittered(example: Example, rng: np.random.Generator) -> tuple[Strip, bool, 
     """A strip as the locator or a refit would give it; is it upside down; of the wrong polarity?"""
     loose, flaw, margin = rng.random(3).tolist()
     size, rise, tilt, slant, stretch, shift = rng.standard_normal(6).clip(-2.2, 2.2).tolist()
-    ends, spread = example.ends.copy(), 1.0 if loose < 0.4 else 0.4
+    ends, spread = example.ends.copy(), 1.4 if loose < _ROUGH else 1.0 if loose < _LOOSE else 0.4
     along = ends[1, :2] - ends[0, :2]
-    if loose < 0.4:
+    if loose < _LOOSE:
         ends[:, 2:] = ends[:, 2:].mean(axis=0)
-    along *= np.hypot(*ends[0, 2:]) / np.hypot(*along)
+    heights = np.hypot(*along) / np.hypot(*ends[0, 2:])
+    along, tilt = along / heights, tilt * min(1, heights / 3)
+    if loose < _ROUGH:  # with no knowledge of the slant
+        ends[:, 2:] -= along * (ends[0, 2:] @ along / (along @ along))
     ends[:, :2] += ends[:, 2:] * [
         [0.085 * spread * (rise - tilt)],
         [0.085 * spread * (rise + tilt)],
@@ -77,7 +82,7 @@ def _jittered(example: Example, rng: np.random.Generator) -> tuple[Strip, bool, 
     ends[:, :2] += along * (0.2 * shift)
     ends[:, 2:] = (ends[:, 2:] + along * (0.08 * spread * slant)) * np.exp(0.13 * spread * size)
     stretch = np.exp(0.07 * stretch) * (
-        strips.UNKNOWN_STRETCH if loose < 0.4 else strips.stretch_for(example.aspect)
+        strips.UNKNOWN_STRETCH if loose < _LOOSE else strips.stretch_for(example.aspect)
     )
     upside_down, reversed_polarity = flaw < 0.03, flaw > 0.97
     if upside_down:
@@ -160,7 +165,7 @@ class StripBatches:
         after = np.searchsorted(columns, places)
         nearest = after - (places - columns[after - 1] < columns[after] - places)
         shift = columns[nearest] - places
-        chosen = np.flatnonzero(np.abs(shift) < _NEAR)
+        chosen = np.flatnonzero(np.abs(shift) < _FAR)
         owners = order[nearest[chosen] - 1]
         marks, own = batch.marks[owners], said[chosen]
         gradient[:, strips.PRESENT] = odds_gradient(said[:, strips.PRESENT], 0) * (
@@ -175,6 +180,7 @@ class StripBatches:
             1,
             1.5,
         )
+        gradient[chosen[np.abs(shift[chosen]) > _NEAR], strips.PRESENT] = 0
         # The gap that a cut leaves is no space, but must not make real ones less sure.
         beside_damage = marks["damaged"] | batch.marks["damaged"][owners - 1]
         gradient[chosen[beside_damage], strips.SPACED] = 0
@@ -185,9 +191,13 @@ class StripBatches:
         classes = self._classes(marks)
         known, scores = classes >= 0, np.s_[CLASSES : CLASSES + self._count]
         class_gradients = class_gradient(own[known, scores], classes[known], _SMOOTHING)
-        gradient[chosen[known], scores] = class_gradients * np.where(
-            marks["damaged"][known, None], 0.3, 1
+        gradient[chosen[known], scores] = (
+            class_gradients
+            * np.where(marks["damaged"], 0.3, np.where(marks["code"] > 127, _RARE_WEIGHT, 1))[
+                known, None
+            ]
         )
+        gradient[chosen[np.abs(shift[chosen]) > _NEAR]] *= _OFF_CENTRE_WEIGHT
         return gradient / 100
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 
 from shapesieve.text.training.renderers.backdrops import smooth_noise, to_picture
+from shapesieve.text.training.renderers.texts import pick
 from shapesieve.text.training.renderers.typesetting import Sample
 
 
@@ -13,11 +14,11 @@ def viewpoint(sign: Sample, zoom: float, tilt: float, rng: np.random.Generator) 
     """A homography that takes the sign's centre to the origin. At `tilt` 1 it is a roadside's."""
     width, height = sign.picture.size
     roll, lean = np.clip(rng.normal(0, 0.05, 2) * rng.choice([0.4, 1, 3]) * tilt, -0.3, 0.3)
-    yaw = rng.uniform(-0.75, 0.75) * rng.choice([0.4, 1]) * tilt
+    yaw = rng.uniform(-0.75, 0.75) * pick((0.4, 0.4, 1, 1, 1.45), rng) * min(tilt, 1)
     turn = np.array([[np.cos(roll), -np.sin(roll), 0], [np.sin(roll), np.cos(roll), 0], [0, 0, 1]])
     depth = np.sin(yaw) / width * rng.uniform(0, 0.3)
     squeeze = np.cos(yaw) * rng.uniform(0.92, 1.12)
-    slant = np.array([[squeeze, rng.normal(0, 0.03), 0], [lean, 1, 0], [depth, 0, 1]])
+    slant = np.array([[squeeze, rng.normal(0, 0.04), 0], [lean, 1, 0], [depth, 0, 1]])
     centre = np.array([[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, 1]])
     return np.diag([zoom, zoom, 1]) @ turn @ slant @ centre
 
@@ -67,6 +68,7 @@ def expose(
 ) -> Image.Image:
     """`height` is that of the characters; at `harm` 1 the worst are barely legible."""
     blur = height * rng.uniform(0, 0.075) * harm * rng.choice([0.4, 1])
+    blur = np.hypot(blur, 0.7 * rng.random() ** 2)  # no lens is sharper than its pixels
     smear = (0.0, 0.0) if rng.random() < 0.8 else rng.uniform(0, (0.07, 0.05)) * height * harm
     picture = picture.filter(ImageFilter.GaussianBlur(np.hypot(blur, smear).tolist()))
     values = np.asarray(picture, np.float32) / 255
@@ -74,7 +76,7 @@ def expose(
     if rng.random() < 0.2:  # the edge of a shadow
         light = np.tanh(light * rng.uniform(3, 20)) * 1.7
     values = values * np.exp(light * np.float32(rng.uniform(0, 0.22) * harm))
-    gain = rng.uniform(0.6, 1.35) if rng.random() < 0.7 else np.exp(rng.uniform(-2.2 * harm, -0.5))
+    gain = rng.uniform(0.6, 1.3) if rng.random() < 0.7 else np.exp(rng.uniform(-2.2 * harm, -0.5))
     values = 255 * gain * values ** np.float32(np.exp(rng.normal(-0.1, 0.25)))
     noise = rng.uniform(0, 1) ** 2 * 14 * harm * min(gain, 1) * min(1.0, height / 18) + 0.4
     grain = (
@@ -93,3 +95,13 @@ def expose(
         )
         picture = Image.open(file).copy()
     return picture
+
+
+def binarised(picture: Image.Image, height: float, rng: np.random.Generator) -> Image.Image:
+    """As a scanner thresholds dark print: strokes swell and merge, or thin and break."""
+    soft = picture.filter(ImageFilter.GaussianBlur(height * rng.uniform(0.02, 0.085)))
+    values = np.asarray(soft, np.float32)
+    ink, paper = np.quantile(values, [0.02, 0.7])
+    grain = smooth_noise(picture.size, height * rng.uniform(0.05, 0.25), rng)
+    level = rng.uniform(0.38, 0.78) + grain * rng.uniform(0.01, 0.1)
+    return to_picture(255 * (values > ink + level * (paper - ink)))

@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from shapesieve.text.training.renderers.glyphs import HEIGHT, Glyph, Typeface
-from shapesieve.text.training.renderers.printing import code, label, pick
+from shapesieve.text.training.renderers.printing import label
+from shapesieve.text.training.renderers.texts import code, marking, pick
 from shapesieve.text.training.renderers.typesetting import Sample
 
 # Each word is a form of the character: seven rows, each a base-32 digit of five dots.
@@ -49,7 +50,7 @@ FORMS = {
     "Z": "v1248gv",
     ".": "00000cc 0000004 0000066 00000oo 00004e4",
     "-": "000v000 000e000 000u000",
-    "/": "01248g0 11248gg 122488g",
+    "/": "01248g0 11248gg 122488g 1224488",
     ":": "0cc0cc0 0040400 0400040 0004004 00cc0cc",
 }
 ALPHABET = "".join(FORMS)
@@ -89,11 +90,12 @@ def _varied(rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rows
 
 
-def typeface(rng: np.random.Generator) -> Typeface:
-    """Each use of a glyph scatters and drops its dots afresh."""
-    diameter = rng.uniform(0.55, 1.5)
+def typeface(rng: np.random.Generator, sparse: bool = False) -> Typeface:
+    """Each use of a glyph scatters and drops its dots afresh. `sparse` ones stand far apart."""
+    diameter = rng.uniform(0.35, 0.9) if sparse else rng.uniform(0.55, 1.5)
     down = HEIGHT / (6 + diameter)
-    across, radius = down * rng.uniform(0.7, 1.25), diameter * down / 2
+    across = down * (rng.uniform(0.9, 2) if sparse else rng.uniform(0.7, 1.25))
+    radius = diameter * down / 2
     jitter, missing = rng.uniform(0, 0.14) * down, pick((0.02, 0.06, 0.1, 0.15), rng)
     advance, seed = across * (5 + rng.uniform(0.8, 2.2)), int(rng.integers(1 << 20))
     width, square = 4 * across + 2 * radius, rng.random() < 0.1
@@ -104,23 +106,57 @@ def typeface(rng: np.random.Generator) -> Typeface:
         if character.isalnum() and not _passes_for_another(varied := _varied(rows, rng), character):
             rows = varied
         y, x = np.nonzero(rows[:, None] >> np.arange(4, -1, -1) & 1)
-        kept = (rng.random(len(x)) >= missing) | (len(x) < 4)
-        dots = np.column_stack([(x - x.min()) * across, y * down]) + radius + 2
-        dots += rng.normal(0, jitter, dots.shape)
-        canvas = Image.new(
-            "L", (round(np.ptp(x) * across + 2 * radius + 4) * _FINE, (HEIGHT + 4) * _FINE)
-        )
-        pen = ImageDraw.Draw(canvas)
-        for centre, size in zip(dots[kept], radius * rng.normal(1, 0.08, len(x)), strict=False):
-            box = [*(centre - size) * _FINE, *(centre + size) * _FINE - 1]
-            (pen.rectangle if square else pen.ellipse)(box, 255)
-        return Glyph(canvas.reduce(_FINE), x.min() * across - 2, -2, advance)
+        ink = _printed((x - x.min()) * across, y * down, radius, jitter, missing, square, rng)
+        return Glyph(ink, x.min() * across - 2, -2, advance)
 
     return Typeface(glyph, width)
 
 
-def dotted_label(rng: np.random.Generator) -> Sample:
+def _printed(
+    x: np.ndarray,
+    y: np.ndarray,
+    radius: float,
+    jitter: float,
+    missing: float,
+    square: bool,
+    rng: np.random.Generator,
+) -> Image.Image:
+    kept = (rng.random(len(x)) >= missing) | (len(x) < 4)
+    dots = np.column_stack([x, y]) + radius + 2 + rng.normal(0, jitter, (len(x), 2))
+    size = x.max() + 2 * radius + 4, max(y.max() + 2 * radius, HEIGHT) + 4
+    canvas = Image.new("L", (round(size[0]) * _FINE, round(size[1]) * _FINE))
+    radii = radius * rng.normal(1, 0.08, (len(x), 1))
+    pen, boxes = ImageDraw.Draw(canvas), np.hstack([dots - radii, dots + radii - 1 / _FINE]) * _FINE
+    for box in boxes[kept].tolist():
+        (pen.rectangle if square else pen.ellipse)(box, 255)
+    return canvas.reduce(_FINE)
+
+
+def screened(face: Typeface, rng: np.random.Generator) -> Typeface:
+    """A solid typeface as a printer with nine to sixteen rows of dots draws it."""
+    pitch = HEIGHT / rng.integers(9, 17)
+    radius, jitter = pitch * rng.uniform(0.4, 0.75), pitch * rng.uniform(0, 0.15)
+
+    def glyph(character: str) -> Glyph:
+        solid = face.glyph(character)
+        size = [max(1, round(side / pitch)) for side in solid.ink.size]
+        cover = np.asarray(solid.ink.resize(size, Image.Resampling.BOX))
+        y, x = np.nonzero(cover >= 0.5 * cover.max())
+        ink = _printed(x * pitch, y * pitch, radius, jitter, 0.02, False, rng)
+        return Glyph(ink, solid.left - 2, solid.top - 2, solid.advance)
+
+    return Typeface(glyph, face.width + 4)
+
+
+def dotted_label(rng: np.random.Generator, markings: float = 0) -> Sample:
+    """`markings` is the share of lines that are dates and the like. The others are random."""
     alphabet = ALPHABET + "..:"  # the marks of dates. More digits would tip B to 8, and O to 0
-    texts = [code(alphabet, int(rng.integers(4, 11)), rng) for _ in range(pick((1, 1, 2), rng))]
+    texts = [
+        marking(rng).upper().replace(",", ".")
+        if chance < markings
+        else code(alphabet, int(rng.integers(4, 11)), rng)
+        for chance in rng.random(pick((1, 1, 2), rng))
+    ]
+    face = typeface(rng, sparse=rng.random() < 0.25)
     # A space is most of a cell. A narrower one would look like the gap beside a full stop.
-    return label(typeface(rng), texts, rng, peened=rng.random() < 0.25, least_space=0.5)
+    return label(face, texts, rng, rng.random() < 0.2, least_space=max(0.55, face.width / HEIGHT))

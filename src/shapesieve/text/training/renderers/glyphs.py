@@ -1,6 +1,7 @@
 """Typefaces as pictures of their characters, from font files or from samples."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 HEIGHT = 40
 """The height of a capital in a glyph's picture."""
+
+UMLAUTS = "ÄÖÜ"
 
 
 class Glyph(NamedTuple):
@@ -60,6 +63,78 @@ def evenly_spaced(ink: Image.Image, gap: float, cell: float = 0, top: float = 0)
     """A glyph with `gap` between it and its neighbours, in a cell at least `cell` wide."""
     advance = max(ink.width, cell) + gap
     return Glyph(ink, (advance - ink.width) / 2, top, advance)
+
+
+def borrowing(
+    face: Typeface, others: Mapping[str, Glyph], stretch: float, rng: np.random.Generator
+) -> Typeface:
+    """A typeface with glyphs of another script, fitted to `stretch` times its own width.
+
+    Few fonts have them, so each use varies a glyph's weight and proportions.
+    """
+
+    def glyph(character: str) -> Glyph:
+        if character not in others:
+            return face.glyph(character)
+        ink, _, top, _ = others[character]
+        weight = rng.uniform(-25, 50)
+        ramp = np.clip((np.arange(256) - 110 + weight) * 2.6 + 110, 0, 255).astype(int)
+        ink = _warped(ink, rng).filter(ImageFilter.BoxBlur(1)).point(ramp.tolist())
+        width = round(stretch * face.width * min(1, ink.width / (0.6 * HEIGHT)))
+        ink = ink.resize((max(2, width), ink.height), Image.Resampling.BILINEAR)
+        return evenly_spaced(ink, 0.13 * HEIGHT, top=top)
+
+    return Typeface(glyph, face.width)
+
+
+def recut(face: Typeface, rng: np.random.Generator) -> Typeface:
+    """A typeface whose bars and joins move a little with each use."""
+    return face._replace(glyph=lambda c: (own := face.glyph(c))._replace(ink=_warped(own.ink, rng)))
+
+
+def _warped(ink: Image.Image, rng: np.random.Generator) -> Image.Image:
+    """Move the middle of a glyph, and keep its box."""
+    values = np.asarray(ink)
+    for axis, length in enumerate(values.shape):
+        turns = np.linspace(0, np.pi, length)
+        shift = rng.normal(0, 0.04) * np.sin(turns) + rng.normal(0, 0.02) * np.sin(2 * turns)
+        values = values.take(
+            np.rint(np.arange(length) + length * shift).astype(int), axis, mode="clip"
+        )
+    return Image.fromarray(values)
+
+
+def with_umlauts(face: Typeface, rng: np.random.Generator) -> Typeface:
+    """Plates mostly shorten the letter, so that the dots stay within the line."""
+    short, dot = round(HEIGHT * rng.uniform(0.74, 0.9)), HEIGHT * rng.uniform(0.1, 0.17)
+    gap, inset, square = HEIGHT * rng.uniform(0.01, 0.08), rng.uniform(0, 0.2), rng.random() < 0.6
+
+    def glyph(character: str) -> Glyph:
+        if character not in UMLAUTS:
+            return face.glyph(character)
+        plain = face.glyph(unicodedata.normalize("NFD", character)[0])
+        width, height = plain.ink.width, round(short + gap + dot)
+        ink = Image.new("L", (width, height))
+        ink.paste(plain.ink.resize((width, short)), (0, height - short))
+        pen, wide = ImageDraw.Draw(ink), min(dot, 0.27 * width)
+        for left in inset * width, (1 - inset) * width - wide:
+            (pen.rectangle if square else pen.ellipse)((left, 0, left + wide - 1, dot - 1), 255)
+        return plain._replace(ink=ink, top=HEIGHT - height)
+
+    return Typeface(glyph, face.width)
+
+
+def with_short_letters(face: Typeface) -> Typeface:
+    """Letters three quarters as high as the digits, as on Russian plates."""
+
+    def glyph(character: str) -> Glyph:
+        own = face.glyph(character)
+        if character.isdigit():
+            return own
+        ink = own.ink.resize((own.ink.width, round(0.77 * own.ink.height)))
+        return own._replace(ink=ink, top=0.23 * HEIGHT + 0.77 * own.top)
+
+    return Typeface(glyph, face.width)
 
 
 def sample_glyphs(pictures: Mapping[str, np.ndarray]) -> dict[str, Glyph]:

@@ -1,16 +1,24 @@
 """Licence plates in the common layouts, with their seals, stickers, slogans and frames."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from shapesieve.text.training.renderers.backdrops import emblem, smooth_noise, to_picture
-from shapesieve.text.training.renderers.camera import paste
-from shapesieve.text.training.renderers.glyphs import HEIGHT, Typeface
-from shapesieve.text.training.renderers.printing import pick, words
+from shapesieve.text.training.renderers.camera import inverted, paste
+from shapesieve.text.training.renderers.glyphs import (
+    HEIGHT,
+    UMLAUTS,
+    Glyph,
+    Typeface,
+    borrowing,
+    with_short_letters,
+    with_umlauts,
+)
+from shapesieve.text.training.renderers.texts import pick, serial, words
 from shapesieve.text.training.renderers.typesetting import (
     Sample,
     TypesetLine,
@@ -20,21 +28,12 @@ from shapesieve.text.training.renderers.typesetting import (
     worn,
 )
 
+PROVINCES = "京津冀晋蒙辽吉黑沪苏浙皖闽赣鲁豫鄂湘粤桂琼渝川贵云藏陕甘青宁新"
+SUFFIXES = "学警挂港澳"
+"""Of Chinese learners, police, trailers, and cars from Hong Kong and Macao."""
+
 _SIZE = 32  # the height of the serial's characters
 _ZOOM = _SIZE / HEIGHT
-
-
-def serial(rng: np.random.Generator, length: int, spaces: float) -> str:
-    """Runs of letters and of digits, in no country's format."""
-    text, digits = "", rng.random() < 0.4
-    while (left := length - len(text.replace(" ", ""))) > 0:
-        run = min(left, pick((1, 1, 2, 2, 3, 3, 3, 4, 5), rng))
-        text += " " * (bool(text) and text.count(" ") < 2 and rng.random() < spaces)
-        text += "".join(
-            pick(string.digits + "0" if digits else string.ascii_uppercase, rng) for _ in range(run)
-        )
-        digits ^= rng.random() < 0.85
-    return text
 
 
 @dataclass
@@ -44,6 +43,10 @@ class _Workshop:
     ink: float
     paper: float
     rng: np.random.Generator
+    guests: str
+    """Characters beyond 0-9 and A-Z, of which a serial takes one or two if there are any."""
+    crowd: int
+    """Times as many as that."""
 
     def between(self, low: float, high: float) -> float:
         """A length, given in character heights."""
@@ -55,9 +58,10 @@ class _Workshop:
         """A serial, and the horizontal zoom that gives its characters such an aspect."""
         rng, stretch = self.rng, self.rng.uniform(*aspect) * HEIGHT / self.face.width
         space = rng.uniform(0.2, 0.7) if rng.random() < 0.75 else rng.uniform(0.7, 1.5)
-        line = set_line(
-            serial(rng, length, spaces), self.face, rng.uniform(-0.02, 0.09), space / stretch
-        )
+        text = list(serial(rng, length, spaces))
+        for _ in range(pick((1, 1, 2), rng) * self.crowd if self.guests else 0):
+            text[pick((0, int(rng.integers(len(text)))), rng)] = pick(self.guests, rng)
+        line = set_line("".join(text), self.face, rng.uniform(-0.02, 0.09), space / stretch)
         line = reweighted(line, rng.uniform(-0.6, 0.9))
         return worn(line, rng) if rng.random() < 0.15 else line, stretch * _ZOOM
 
@@ -102,13 +106,22 @@ class _Workshop:
 
     def divider(self, sign: Sample, x: float, top: float, room: float) -> None:
         """Between groups: nothing, a dash or dot, an emblem, two seals, or small letters."""
-        rng, kind, y = self.rng, self.rng.integers(8), top + _SIZE / 2
+        rng, kind, y = (
+            self.rng,
+            pick((0, 1, 2, 2, 3, 3, 4, 5, 6, 7, 7, 8), self.rng),
+            top + _SIZE / 2,
+        )
         half = room * rng.uniform(0.3, 0.52)
         if kind < 2:
             wide, tall = min(half, self.between(0.06, 0.2)), self.between(0.04, 0.09)
             y += self.between(-0.05, 0.12)
             ImageDraw.Draw(sign.picture).rectangle(
                 (x - wide, y - tall, x + wide, y + tall), int(self.ink)
+            )
+        if kind == 8:  # a full stop
+            reach, y = min(half, self.between(0.06, 0.11)), top + 0.9 * _SIZE
+            ImageDraw.Draw(sign.picture).ellipse(
+                (x - reach, y - reach, x + reach, y + reach), int(self.ink)
             )
         if kind in (2, 3):
             tall = min(half * np.exp(rng.uniform(-0.1, 1.1)), self.between(0.45, 0.65))
@@ -171,7 +184,7 @@ class _Workshop:
     def american(self) -> Sample:
         rng = self.rng
         line, zoom = self.line(pick((3, 4, 5, 6, 6, 6, 6, 7, 7, 7, 7, 8), rng), 0.4, (0.34, 0.56))
-        beside = self.between(0.35, 1.2) if rng.random() < 0.4 else 0
+        beside = self.between(0.35, 1.2) if rng.random() < 0.5 else 0
         height, length = self.between(1.9, 2.6), line.length * zoom
         width = max(length + beside + self.between(0.15, 0.7), 1.85 * height)
         sign, y = self.blank(width, height, True), (height - _SIZE) * rng.uniform(0.45, 0.65)
@@ -215,8 +228,8 @@ class _Workshop:
 
     def european(self) -> Sample:
         rng = self.rng
-        line, zoom = self.line(pick((4, 5, 6, 7, 7, 7, 7, 8, 9), rng), 0.65, (0.42, 0.68))
-        band = self.between(0.35, 0.65) if rng.random() < 0.75 else 0
+        line, zoom = self.line(pick((4, 5, 6, 7, 7, 7, 8, 8, 9, 10, 10, 11), rng), 0.6, (0.4, 0.72))
+        band = self.between(0.35, 0.65) if rng.random() < 0.65 else 0
         header = self.between(0.3, 0.6) if rng.random() < 0.25 else 0
         height, side = self.between(1.2, 1.55), self.between(0.08, 0.5)
         width = line.length * zoom + band + 2 * side
@@ -241,10 +254,40 @@ class _Workshop:
             )
         return sign
 
+    def chinese(self) -> Sample:
+        """A province, a letter, a dot and five or six characters, evenly spaced between rivets."""
+        rng, aspect = self.rng, self.rng.uniform(0.44, 0.58)
+        rest = [
+            pick(5 * string.digits + string.ascii_uppercase, rng)
+            for _ in range(pick((5, 5, 5, 6), rng))
+        ]
+        if rng.random() < 0.12:
+            rest[-1] = pick(SUFFIXES, rng)
+        text = f"{pick(PROVINCES, rng)}{pick(string.ascii_uppercase, rng)} {''.join(rest)}"
+        cell = self.face.width * rng.uniform(1.17, 1.33)
+        face = Typeface(
+            lambda c: (own := self.face.glyph(c))._replace(
+                left=(cell - own.ink.width) / 2, advance=cell
+            ),
+            self.face.width,
+        )
+        line = set_line(text, face, 0, rng.uniform(0.4, 0.6) * self.face.width / HEIGHT)
+        line, zoom = reweighted(line, rng.uniform(-0.5, 0.9)), aspect * _SIZE / self.face.width
+        side, y = self.between(0.12, 0.25), self.between(0.2, 0.32)
+        width = line.length * zoom + 2 * side
+        sign = self.blank(width, _SIZE + 2 * y, False)
+        marks = put(sign, line, (side, y), (zoom, _ZOOM), self.ink)
+        x, reach = marks["points"][1:3, 0, 0].mean(), self.between(0.04, 0.08)
+        ImageDraw.Draw(sign.picture).circle((x, y + _SIZE / 2), reach, int(self.ink))
+        for share in 0.22, 0.78:
+            for level in 0.5 * y, _SIZE + 1.5 * y:
+                self.bolt(sign, share * width, level)
+        return sign
+
     def two_rows(self) -> Sample:
-        rng, aspect = self.rng, self.rng.uniform(0.42, 0.65)
+        rng, aspect = self.rng, self.rng.uniform(0.42, 0.8)
         rows = [
-            self.line(int(rng.integers(low, low + 3)), 0.25, (aspect, aspect)) for low in (2, 3)
+            self.line(int(rng.integers(low, low + 4)), 0.35, (aspect, aspect)) for low in (1, 3)
         ]
         gap, margin = self.between(0.12, 0.45), self.between(0.12, 0.45)
         width = max(line.length * zoom for line, zoom in rows) + self.between(0.3, 1.2)
@@ -272,13 +315,35 @@ class _Workshop:
         return sign
 
 
-def plate(face: Typeface, small_faces: Sequence[Typeface], rng: np.random.Generator) -> Sample:
-    paper = rng.uniform(150, 250)
-    shop = _Workshop(face, small_faces, paper * rng.uniform(0, 0.75) ** 2, paper, rng)
-    sign = pick([shop.american] * 8 + [shop.european] * 6 + [shop.two_rows], rng)()
+def plate(
+    face: Typeface,
+    small_faces: Sequence[Typeface],
+    borrowed: Mapping[str, Glyph],
+    guests: str,
+    crowd: int,
+    rng: np.random.Generator,
+) -> Sample:
+    """`borrowed` has the glyphs of `guests`, and perhaps those of Chinese plates."""
+    paper, kind = rng.uniform(150, 250), rng.random()
+    face = borrowing(
+        with_umlauts(face, rng), borrowed, rng.uniform(0.92, 1.22 if crowd == 1 else 1.9), rng
+    )
+    shop = _Workshop(
+        face, small_faces, paper * rng.uniform(0, 0.75) ** 2, paper, rng, guests, crowd
+    )
+    layouts = [shop.american] * 10 + [shop.european] * 7 + [shop.two_rows] * 2
+    if not guests and kind < 0.04:
+        shop.guests, layouts = UMLAUTS, [shop.european]
+    elif 0.04 < kind < 0.06:
+        shop.face, layouts = with_short_letters(face), [shop.european]
+    elif not guests and kind < 0.31 and borrowed.keys() >= set(PROVINCES + SUFFIXES):
+        layouts = [shop.chinese]
+    sign = pick(layouts, rng)()
     for _ in range(pick((0, 0, 0, 0, 1, 3), rng)):  # dirt and scratches
         x, y = rng.random(2) * sign.picture.size
         wide, tall = rng.normal(0, 7, 2)
         grey = int(rng.uniform(shop.ink, paper))
         ImageDraw.Draw(sign.picture).line((x, y, x + wide, y + tall), grey, int(rng.integers(1, 4)))
-    return shop.framed(sign) if rng.random() < 0.65 else sign
+    sign = shop.framed(sign) if rng.random() < 0.65 else sign
+    # Light characters bloom where dark ones would thin.
+    return inverted(sign) if rng.random() < (0.7 if layouts == [shop.chinese] else 0.1) else sign

@@ -4,11 +4,19 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
-from shapesieve.text.training.renderers.camera import expose, inverted, paste, seen_from, viewpoint
+from shapesieve.text.training.renderers.camera import (
+    binarised,
+    expose,
+    inverted,
+    paste,
+    seen_from,
+    viewpoint,
+)
 from shapesieve.text.training.renderers.glyphs import HEIGHT, Typeface
-from shapesieve.text.training.renderers.printing import pick, surface, words
+from shapesieve.text.training.renderers.printing import surface
+from shapesieve.text.training.renderers.texts import clock, date, pick, words
 from shapesieve.text.training.renderers.typesetting import Sample, put, reweighted, set_line
 
 SignMaker = Callable[[np.random.Generator], Sample]
@@ -20,6 +28,8 @@ class Shooting(NamedTuple):
     harm: float
     cropped: float
     """The share of close-ups that end at the text."""
+    scanned: float = 0
+    """The share that are black and white."""
 
 
 def text_height(marks: np.ndarray) -> float:
@@ -47,7 +57,12 @@ def close_up(
     rng: np.random.Generator,
 ) -> Sample:
     """A sign with a little of its surroundings, or cropped tightly."""
-    heights, harm, cropped = shooting
+    heights, harm, cropped, scanned = shooting
+    if rng.random() < scanned:
+        sign, harm = (
+            sign._replace(picture=binarised(sign.picture, _sign_height(sign), rng)),
+            harm / 2,
+        )
     height = float(np.exp(rng.uniform(*np.log(heights))))
     seen, mask = seen_from(sign, viewpoint(sign, height / _sign_height(sign), harm, rng))
     side, above = (0, 0) if rng.random() < 0.15 else (int(2.2 * height), int(0.3 * height))
@@ -59,11 +74,11 @@ def close_up(
 
 
 def _cropped_to_text(scene: Sample, rng: np.random.Generator) -> Sample:
-    marks = max(scene.lines, key=text_height)
+    marks = max(scene.lines, key=lambda own: (own["belongs"][0], text_height(own)))
     centres, tops, rights = marks["points"].transpose(1, 0, 2)
     reach = np.abs(tops - centres) + np.abs(rights - centres) * marks["width"][:, None]
     low, high = (centres - reach).min(axis=0), (centres + reach).max(axis=0)
-    slack = rng.uniform(-0.02, 0.25, (2, 2)) * text_height(marks)
+    slack = rng.uniform(-0.04, pick((0.15, 0.3, 0.45), rng), (2, 2)) * text_height(marks)
     low, high = (
         np.maximum(low - slack[0], 0).astype(int),
         np.minimum(high + slack[1], scene.picture.size),
@@ -71,6 +86,35 @@ def _cropped_to_text(scene: Sample, rng: np.random.Generator) -> Sample:
     cropped = Sample(Image.new("L", tuple(np.ceil(high - low).astype(int).tolist())), [])
     paste(cropped, Sample(scene.picture, [marks]), None, (-int(low[0]), -int(low[1])))
     return cropped
+
+
+def cut_out(sign: Sample, shooting: Shooting, rng: np.random.Generator) -> Sample:
+    """A sign that fills its picture, as another program's detector hands it over."""
+    height = float(np.exp(rng.uniform(*np.log(shooting.heights))))
+    seen, _ = seen_from(sign, viewpoint(sign, height / _sign_height(sign), 0.4, rng))
+    seen = _cropped_to_text(seen, rng) if rng.random() < shooting.cropped else seen
+    return seen._replace(picture=expose(seen.picture, height, shooting.harm, rng))
+
+
+def overlay(faces: Sequence[Typeface], rng: np.random.Generator) -> Sample:
+    """A camera's name or clock, burnt into the picture with an outline or a shadow."""
+    name = words(rng, int(rng.integers(2, 7))).upper() + pick(("", " ", "-"), rng)
+    name += f"{rng.integers(20):02}"
+    text = pick((name, name, clock(rng), f"{date(rng)} {clock(rng)}"), rng)
+    line = set_line(text, pick(faces, rng), rng.uniform(0, 0.1), 0.4)
+    size = line.length + 4 * HEIGHT, 3 * HEIGHT
+    sign, corner = surface(size, rng.uniform(70, 220), 200, rng), (2 * HEIGHT, HEIGHT)
+    halo = line.ink.filter(ImageFilter.BoxBlur(rng.uniform(1.5, 4))).point(lambda v: 6 * v)
+    shift = pick((0, 0, 3), rng)
+    put(
+        Sample(sign.picture, []),
+        line._replace(ink=halo),
+        (corner[0] + shift, corner[1] + shift),
+        (1, 1),
+        255,
+    )
+    put(sign, line, corner, (1, 1), 0)["belongs"] = False
+    return sign
 
 
 def bare_clutter(backdrops: Sequence[Image.Image], rng: np.random.Generator) -> Sample:
@@ -110,7 +154,7 @@ def scene(
     whole, taken = _part_of(backdrops, (side, side * 3 // 4), rng), np.zeros((side, side), bool)
     for _ in range(pick((0, 2, 3, 4), rng)):
         sign = pick(signs, rng)(rng)
-        height = np.exp(rng.uniform(*np.log((9, 22) if rng.random() < 0.8 else (5, 50))))
+        height = np.exp(rng.uniform(*np.log((7, 22) if rng.random() < 0.8 else (5, 50))))
         if rng.random() < 0.3:
             sign = inverted(sign)
         seen, mask = seen_from(sign, viewpoint(sign, height / _sign_height(sign), 1.2, rng))
