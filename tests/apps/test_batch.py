@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from archives import assert_in_step, contents, document, folder_of, lines_of, shot, video
+from archives import assert_in_step, contents, document, folder_of, lines_of, lot_code, shot, video
 from PIL import Image
 from scenery import PART_TEMPLATE
 
@@ -330,6 +330,14 @@ def test_real_inputs_in_an_output_folder_are_searched(part_model, kind, inputs):
     for _ in "12":
         ss.Batch(part_model, inputs).save("out", **{kind: "in/line1"}, overwrite=True)
         assert [record["image"] for record in lines_of("out")] == names
+
+
+def test_a_failed_verification_has_an_exit_status_of_its_own(command):
+    Image.fromarray(lot_code("KX-4471")).save("a.png")
+    line = "read a.png --reader print --expect"
+    assert command(f"{line} KX-4471")[0] == 0
+    assert [command(f"{line} KX-4472 -o out --resume")[0] for _ in "12"] == [3, 3]
+    assert command("read a.png gone.png --reader print --expect KX-4472")[0] == 1
 
 
 def test_outputs_on_two_drives(part_model, monkeypatch):

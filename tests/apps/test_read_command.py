@@ -37,7 +37,7 @@ def test_the_default_reader_is_for_plates(command):
 
 def test_a_verdict_in_the_table_the_records_and_the_csv(command):
     status, out, _ = command(f"{READ} --expect KX-4471")
-    assert (status, "'KX-4471' is there" in out, "not verified" in out) == (0, True, True)
+    assert (status, "'KX-4471' is there" in out, "not verified" in out) == (3, True, True)
     _, _, err = command(f"{READ} --expect KX-4471 -o out --csv out.csv --draw seen")
     assert "1 not verified" in err
     assert [record["verdict"]["ok"] for record in lines_of("out")] == [False, True]

@@ -13,7 +13,7 @@ from PIL import Image
 
 import shapesieve as ss
 from shapesieve.io import pdf
-from shapesieve.io.frames import Decoding, frames_of
+from shapesieve.io.frames import DecodeOptions, frames_of
 from shapesieve.io.images import load_grey
 from shapesieve.io.listing import Input
 
@@ -75,7 +75,7 @@ def test_every_slice_of_an_imagej_stack(part_model, kind):
 
 
 def pages(path, dpi=200):
-    return list(frames_of(Input(path, path), Decoding(dpi, colour=True, by_path=True)))
+    return list(frames_of(Input(path, path), DecodeOptions(dpi, colour=True, by_path=True)))
 
 
 @pytest.mark.parametrize("dpi", [96, 150, 200, 204, 300])

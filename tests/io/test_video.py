@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from archives import SIZE, lines_of, shot, video
 
-from shapesieve.io.frames import Decoding, frames_of
+from shapesieve.io.frames import DecodeOptions, frames_of
 from shapesieve.io.listing import Input
 
 pytestmark = pytest.mark.usefixtures("workplace")
@@ -17,7 +17,7 @@ SHORT_GROUPS = {"g": "10", "sc_threshold": "0"}
 
 
 def frames(path):
-    return list(frames_of(Input(path, path), Decoding(200, colour=False, by_path=True)))
+    return list(frames_of(Input(path, path), DecodeOptions(200, colour=False, by_path=True)))
 
 
 def is_sound(frame):

@@ -52,7 +52,7 @@ class Frame(NamedTuple):
         return load_picture(self.source, colour, self.name)
 
 
-class Decoding(NamedTuple):
+class DecodeOptions(NamedTuple):
     """How inputs are to be decoded."""
 
     dpi: float
@@ -66,7 +66,7 @@ def position_of(place: dict[str, Any]) -> int:
     return place["page"] - 1 if "page" in place else place.get("frame", 0)
 
 
-def frames_of(entry: Input, how: Decoding, start: int = 0) -> Iterator[Frame]:
+def frames_of(entry: Input, how: DecodeOptions, start: int = 0) -> Iterator[Frame]:
     """The frames from position `start` on. A fault becomes a frame whose source is the error."""
     name, source, _ = entry
     place: dict[str, Any] = {}
@@ -85,7 +85,7 @@ def frames_of(entry: Input, how: Decoding, start: int = 0) -> Iterator[Frame]:
             yield Frame(name, place, error)
 
 
-def _in_memory(name: str, source: ImageSource | ImageError, how: Decoding) -> Frame:
+def _in_memory(name: str, source: ImageSource | ImageError, how: DecodeOptions) -> Frame:
     if isinstance(source, ImageError):
         raise source
     picture = load_picture(source, how.colour, name)
@@ -110,7 +110,7 @@ def _opened(source: str | bytes, stack: contextlib.ExitStack) -> tuple[IO[bytes]
 
 
 def _split(
-    file: IO[bytes], path: Path | None, name: str, how: Decoding, start: int
+    file: IO[bytes], path: Path | None, name: str, how: DecodeOptions, start: int
 ) -> Iterator[Frame]:
     head = decoded(lambda: file.read(_HEAD), name)
     file.seek(0)
@@ -128,7 +128,9 @@ def _split(
     return iter([Frame(name, {}, path or decoded(file.read, name), image.width * image.height)])
 
 
-def _pdf_pages(file: Path | IO[bytes], name: str, how: Decoding, start: int) -> Iterator[Frame]:
+def _pdf_pages(
+    file: Path | IO[bytes], name: str, how: DecodeOptions, start: int
+) -> Iterator[Frame]:
     pdf = PdfFile(file, name)
     for number, pixels in enumerate(pdf.page_areas(how.dpi), 1):
         page = PdfPage(pdf, number, how.dpi)

@@ -17,7 +17,7 @@ _JOINED_ANYWHERE = "mpeg", "mpegts", "flv", "asf"  # so a recording need not sta
 _B_PICTURE = 3
 
 
-class Slot(NamedTuple):
+class FrameSlot(NamedTuple):
     time: float
     """Seconds from the first frame."""
     frame: Any
@@ -37,7 +37,7 @@ class Timeline:
         self._first, self._last = math.inf, -math.inf  # times of the packets
         self._blanked: set[int] = set()
 
-    def __iter__(self) -> Iterator[Slot]:
+    def __iter__(self) -> Iterator[FrameSlot]:
         """A frame that is predicted from a damaged one is damaged too, up to the next key frame."""
         sound, waiting = True, []
         for slot in self._slots():
@@ -46,13 +46,13 @@ class Timeline:
             if frame is not None and frame.pict_type == _B_PICTURE and len(waiting) < _NEAR:
                 continue  # it depends on a frame that is shown later
             sound &= frame is not None
-            yield from (each if sound else Slot(each.time, None) for each in waiting[:-1])
+            yield from (each if sound else FrameSlot(each.time, None) for each in waiting[:-1])
             sound |= frame is not None and frame.key_frame
-            yield slot if sound else Slot(slot.time, None)
+            yield slot if sound else FrameSlot(slot.time, None)
             waiting = []
-        yield from (each if sound else Slot(each.time, None) for each in waiting)
+        yield from (each if sound else FrameSlot(each.time, None) for each in waiting)
 
-    def _slots(self) -> Iterator[Slot]:
+    def _slots(self) -> Iterator[FrameSlot]:
         start, last, step = None, 0.0, self._step
         for frame in self._frames():
             stamp = frame and (frame.dts if self._by_decoding else frame.pts)
@@ -68,14 +68,14 @@ class Timeline:
                 if -_NEAR < lost < 0 and time <= last:  # its place has been given up as lost
                     continue
                 for number in range(1, lost + 1 if lost <= _MOST_LOST else 0):
-                    yield Slot(last + number * step - start, None)
+                    yield FrameSlot(last + number * step - start, None)
             last = time
             damaged = frame is None or frame.is_corrupt or frame.pts in self._blanked
-            yield Slot(time - start, None if damaged else frame)
+            yield FrameSlot(time - start, None if damaged else frame)
         if self._doubt and start is not None and math.isfinite(self._last):
             lost = round((self._last + self._delay() - last) / step)
             for number in range(1, min(lost, _MOST_LOST) + 1):
-                yield Slot(last + number * step - start, None)
+                yield FrameSlot(last + number * step - start, None)
 
     def _start(self, time: float) -> float:
         """The time of frame 0, given that of the first one that was decoded."""

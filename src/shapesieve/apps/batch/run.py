@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from shapesieve.apps.batch.backlog import Backlog
 from shapesieve.apps.batch.job import Job, Outcome
 from shapesieve.apps.batch.outputs import Outputs
@@ -19,10 +17,9 @@ from shapesieve.core.progress import Progress
 from shapesieve.core.threads import checked_threads
 from shapesieve.io.archives import FilePath
 from shapesieve.io.exports.records import Record
-from shapesieve.io.frames import Decoding, Frame, frames_of, position_of
+from shapesieve.io.frames import DecodeOptions, Frame, frames_of, position_of
 from shapesieve.io.listing import Input, Sources, list_inputs
-
-DPI, _MOST_DPI = 200.0, 9600
+from shapesieve.io.resolution import DPI, checked_dpi
 
 
 class Batch:
@@ -72,9 +69,7 @@ class Batch:
         send_files: bool = False,
         **options: Any,
     ) -> None:
-        if not (isinstance(dpi, int | float | np.number) and 1 <= dpi <= _MOST_DPI):
-            raise OptionError(f"dpi must be a number from 1 to {_MOST_DPI}, not {dpi!r}")
-        self._inputs, self._dpi, self._threads = inputs, float(dpi), checked_threads(threads)
+        self._inputs, self._dpi, self._threads = inputs, checked_dpi(dpi), checked_threads(threads)
         self._client, self._by_path = client, not send_files
         self._search = tool if isinstance(tool, Search) else search_with(tool, options)
 
@@ -159,7 +154,7 @@ class Batch:
     def _frames(
         self, job: Job, inputs: Iterable[Input], first: int = 0, position: int = 0
     ) -> Iterator[tuple[int, Frame]]:
-        decoding = Decoding(self._dpi, job.colour, self._by_path)
+        decoding = DecodeOptions(self._dpi, job.colour, self._by_path)
         for number, entry in itertools.islice(enumerate(inputs), first, None):
             for frame in frames_of(entry, decoding, position if number == first else 0):
                 yield number, frame

@@ -14,7 +14,7 @@ import numpy as np
 
 from shapesieve.core.errors import OptionError
 from shapesieve.io.exports import tables
-from shapesieve.io.images import Picture, flattened
+from shapesieve.io.images import Picture
 from shapesieve.match.finding import Query
 from shapesieve.match.model import Model
 from shapesieve.match.region import prepare_region
@@ -146,16 +146,17 @@ class ReadStrings(Search):
 
     def __init__(self, reader: Any, options: dict[str, Any]) -> None:
         super().__init__(reader, options)
+        self.colour = reader.uses_colour
         self._read = {k: v for k, v in self.options.items() if k != "expect"}
-        self._look(_BLANK.grey, self._read | {"region": None})  # a bad option fails now
+        self._look(_BLANK, self._read | {"region": None})  # a bad option fails now
 
     def look(self, picture: Picture, threads: int | None) -> Look:
-        return self._look(flattened(picture), self._read | {"threads": threads})
+        return self._look(picture, self._read | {"threads": threads})
 
-    def _look(self, grey: np.ndarray, options: dict[str, Any]) -> Look:
+    def _look(self, picture: Picture, options: dict[str, Any]) -> Look:
         if "expect" not in self.options:
-            return Look(self.tool.read(grey, **options), {})
-        readings, verdict = self.tool.read_and_verify(grey, self.options["expect"], **options)
+            return Look(self.tool.read(picture, **options), {})
+        readings, verdict = self.tool.read_and_verify(picture, self.options["expect"], **options)
         return Look(readings, {"verdict": verdict.to_dict()}, f"Verdict: {verdict}", shown=verdict)
 
 

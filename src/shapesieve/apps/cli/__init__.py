@@ -11,6 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import shapesieve as ss
 from shapesieve.apps.cli.analyze import analyze
+from shapesieve.apps.cli.batches import FAILED, INTERRUPTED, WRONG_USAGE
 from shapesieve.apps.cli.build import build
 from shapesieve.apps.cli.calibrate import calibrate
 from shapesieve.apps.cli.evaluate import evaluate
@@ -20,8 +21,6 @@ from shapesieve.apps.cli.learn import learn
 from shapesieve.apps.cli.messages import show, tell
 from shapesieve.apps.cli.read import read
 from shapesieve.apps.cli.studio import studio
-
-FAILED, WRONG_USAGE, INTERRUPTED = 1, 2, 130
 
 app = App(
     name="shapesieve",

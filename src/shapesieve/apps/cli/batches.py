@@ -13,7 +13,8 @@ from cyclopts import Parameter
 import shapesieve as ss
 from shapesieve.apps.cli.messages import printable, progress_bar, show, table, tell
 
-REJECTED = 3
+FAILED, WRONG_USAGE, NOT_VERIFIED, INTERRUPTED = 1, 2, 3, 130
+"""The command's exit statuses."""
 
 Flag = Annotated[bool, Parameter(show_default=False)]
 Box = Annotated[tuple[int, int, int, int] | None, Parameter(metavar="X Y W H")]
@@ -180,9 +181,8 @@ def run_batch(
         faults = f"{summary.unverified} {against}; " * bool(summary.unverified)
         faults += f"{summary.failed or 'none'} failed"
         tell(f"{display.count(summary.found)} in {records}; {faults}")
-    if display.rejecting and not summary.failed:
-        return REJECTED if summary.unverified or not summary.records else 0
-    return int(summary.failed > 0)
+    unverified = summary.unverified or (display.rejecting and not summary.records)
+    return FAILED if summary.failed else NOT_VERIFIED if unverified else 0
 
 
 @contextlib.contextmanager
