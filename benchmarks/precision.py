@@ -19,20 +19,20 @@ def errors(figure, size, scale, rng):
         paint(canvas, figure, x, y, angle, zoom, fine=FINE)
         (match,) = model.find(photograph(canvas, rng, noise=5))
         turn = (match.angle - angle + 180) % 360 - 180
-        yield np.hypot(match.x - x, match.y - y), turn, 100 * (match.scale / zoom - 1)
+        errors = np.hypot(match.x - x, match.y - y), turn, 100 * (match.scale / zoom - 1)
+        yield *errors, np.hypot(*match.uncertainty[:2]), match.uncertainty[2]
 
 
 def main():
     rng = np.random.default_rng(0)
-    print("| Size | Scales | Position, px | Angle, ° | Scale, % |\n|---|---|---|---|---|")
+    print("| Size | Scales | Position, px | Angle, ° | Scale, % | Uncertainty, px | ° |")
+    print("|---" * 7 + "|")
     for size in 64, 160:
         figures = [bracket(size), *(random_part(rng, size) for _ in range(4))]
         for scale in (1, 1), (0.8, 1.25):
             found = [row for figure in figures for row in errors(figure, size, scale, rng)]
-            position, angle, zoom = np.sqrt(np.mean(np.square(found), axis=0))
-            print(
-                f"| {size} | {scale[0]} to {scale[1]} | {position:.3f} | {angle:.3f} | {zoom:.3f} |"
-            )
+            cells = " | ".join(f"{rms:.3f}" for rms in np.sqrt(np.mean(np.square(found), axis=0)))
+            print(f"| {size} | {scale[0]} to {scale[1]} | {cells} |")
 
 
 if __name__ == "__main__":

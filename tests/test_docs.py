@@ -53,7 +53,17 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_reference_has_every_name_and_option(capsys):
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    for command in "find", "read", "build", "learn", "evaluate", "analyze", "studio":
+    for command in (
+        "find",
+        "read",
+        "build",
+        "learn",
+        "evaluate",
+        "analyze",
+        "studio",
+        "inspect",
+        "calibrate",
+    ):
         main([command, "--help"])
     options = set(re.findall(r"(?<![\w-])--[a-z][\w-]+", capsys.readouterr().out))
     assert "--pattern" in options

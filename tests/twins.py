@@ -1,6 +1,7 @@
 """Slow, plainly right versions of the kernels."""
 
 import numpy as np
+from scipy.ndimage import maximum_filter, minimum_filter
 
 STEPS = [(1, 0), (1, 1), (0, 1), (-1, 1)]
 
@@ -102,3 +103,41 @@ def edge_near(grey, x, y, nx, ny):
             top = column + 0.5 * (after - before) / (2 * peak - before - after)
             best = merit, (top - x) * nx + (row - y) * ny
     return best[1]
+
+
+def warped(fit, points):
+    """Template points, about the anchor, in the image."""
+    x, y, angle, log_scale, log_aspect, shear = fit["pose"]
+    growth, stretch, skew, *curves = fit["flex"]
+    u, v = (points / fit["span"]).clip(-1.5, 1.5).T
+    terms = np.column_stack([u * u - 0.25, u * v, v * v - 0.25])
+    points = points + fit["span"] * terms @ np.reshape(curves, (2, 3)).T
+    flex = [[1 + growth + stretch, skew], [skew, 1 + growth - stretch]]
+    sizes = np.exp(log_scale) * np.diag([np.exp(log_aspect) * (-1 if fit["mirrored"] else 1), 1])
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    return points @ (turn @ [[1, shear], [0, 1]] @ sizes @ flex).T + (x, y)
+
+
+def running_on(strays, seeds):
+    """The edge cells that the seeds reach through edges of a common type, near or further along."""
+    cells = np.argwhere(strays)
+    down, right = (cells[None] - cells[:, None]).transpose(2, 0, 1)
+    distance, types, linked = np.hypot(down, right), strays[strays > 0], False
+    for kind in range(8):
+        across = right * np.cos(kind * np.pi / 4) + down * np.sin(kind * np.pi / 4)
+        along = (np.abs(across) < np.sin(np.radians(28)) * distance) & (distance < 7.5)
+        linked |= (along | (distance < 2)) & ((types & types[:, None]) >> kind & 1 > 0)
+    reached = seeds[strays > 0]
+    for _ in cells:
+        reached = reached | linked[reached].any(axis=0)
+    return cells[reached]
+
+
+def wrong_tones(picture, template, reach):
+    """For tones from 0 to 1, how far each cell lies above and below all that the other has near."""
+    side = 2 * reach + 1
+    highest, lowest = (
+        [f(tones, side) for tones in (picture, template)] for f in (maximum_filter, minimum_filter)
+    )
+    above = np.maximum(picture - highest[1], lowest[0] - template)
+    return above, np.maximum(lowest[1] - picture, template - highest[0])

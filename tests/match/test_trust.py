@@ -171,6 +171,25 @@ def test_a_lost_competition_a_found_match_and_an_empty_place_are_explained():
     assert model.explain(scene, at=(10, 10)).candidate is None
 
 
+def test_an_explanation_is_about_the_shape_that_was_pointed_at():
+    scene = scene_of(PART, [(100, 100, 0), (160, 150, 140)])
+    model = ss.Model.build(ss.Shape(PART_TEMPLATE, origin=(-40, -30)), angle=(-20, 20))
+    assert model.explain(scene, at=(85, 90)).reason == "it was found"
+    assert model.explain(scene, at=(160, 150)).stage == "range"
+
+
+def test_a_much_larger_part_and_one_beside_the_region_are_explained():
+    model = ss.Model.build(PART_TEMPLATE)
+    larger = model.explain(scene_of(PART, [(100, 100, 0, 1.5)]), at=(100, 95))
+    assert (larger.stage, "scale of 1.50" in larger.reason) == ("range", True)
+    beside = model.explain(scene_of(PART, [(100, 100, 0)]), at=(110, 90), region=(105, 0, 99, 200))
+    assert beside.stage == "region"
+
+
+def test_an_explanation_keeps_to_its_timeout():
+    assert ss.Model.build(PART_TEMPLATE).explain(half_hidden(), timeout=0).stage == "timeout"
+
+
 def test_the_analysis_names_rivals_symmetries_and_weak_shapes(rng):
     shapes = {c: glyph(c) for c in "OQ69K"} | {"square": template_of([rectangle(40, 40)])}
     shapes["speck"] = template_of([rectangle(7, 5)])

@@ -15,7 +15,7 @@ from shapesieve.core.progress import Progress, silent
 from shapesieve.core.threads import Workers
 from shapesieve.io.archives import FilePath
 from shapesieve.io.coco_labels import LabelledImage, read_coco
-from shapesieve.io.frames import Decoding, Frame, frames_of, position_of
+from shapesieve.io.frames import DecodeOptions, Frame, frames_of, position_of
 from shapesieve.io.listing import Input
 from shapesieve.io.resolution import DPI, checked_dpi
 from shapesieve.match.matches import Matches
@@ -178,7 +178,7 @@ def evaluate_matches(
     for image in data:
         waiting[str(image.path), position_of(image.place)].append(image)
     search, workers = _FrameSearch(model, options), Workers(threads)
-    decoding = Decoding(checked_dpi(dpi), search.colour, by_path=True)
+    decoding = DecodeOptions(checked_dpi(dpi), search.colour, by_path=True)
     frames = (
         frame
         for file in dict.fromkeys(file for file, _ in waiting)

@@ -20,6 +20,7 @@ from shapesieve.match.search.poses import PoseRange
 from shapesieve.match.shapes.prototype import Prototype
 from shapesieve.match.verdict.false_alarms import false_alarms_of_copy
 from shapesieve.match.verdict.likelihood import likelihood_of
+from shapesieve.match.verify import Demands
 
 _PROBES, _RUN = 32, 64
 _ORIGINAL = np.dtype(
@@ -28,7 +29,8 @@ _ORIGINAL = np.dtype(
 )
 """A template, where its pixels start, and a few telling ones that are compared first."""
 
-_ROOMS = 16, 1 << 14
+_LARGEST = 1 << 17  # pixels; a larger crop has edges enough
+_ROOMS = 8, 1 << 14
 _EFFORT = 8  # times the image's pixels: on a repeating pattern the comparisons would have no end
 
 
@@ -46,7 +48,9 @@ def originals_of(prototypes: Sequence[Prototype], poses: PoseRange) -> Originals
     rows, pixels, start = [], [], 0
     for number, prototype in enumerate(prototypes if possible else []):
         grey, visible = prototype.appearance.grey, prototype.appearance.visible
-        if prototype.appearance.alpha is not None:
+        if prototype.appearance.alpha is not None or (
+            grey.size > _LARGEST and not prototype.appearance.featureless
+        ):
             continue
         visible = np.ones(grey.shape, bool) if visible is None else visible
         y, x = _telling_pixels(grey, visible)
@@ -75,11 +79,13 @@ def _telling_pixels(grey: np.ndarray, visible: np.ndarray) -> tuple[np.ndarray, 
     return np.unravel_index(chosen.T.ravel(), grey.shape)
 
 
-def find_copies(tables: Tables, originals: Originals, window: Window, area: float) -> np.ndarray:
+def find_copies(
+    tables: Tables, originals: Originals, window: Window, demands: Demands
+) -> np.ndarray:
     """The fits of the copies whose corner is in a window."""
     for room in _ROOMS:
         fits = np.zeros(room, FIT)
-        count = _list_copies(tables, originals, window, area, fits)
+        count = _list_copies(tables, originals, window, demands, fits)
         if count < room:
             break
     return fits[:count]
@@ -87,7 +93,7 @@ def find_copies(tables: Tables, originals: Originals, window: Window, area: floa
 
 @kernel
 def _list_copies(
-    tables: Tables, originals: Originals, window: Window, area: float, fits: np.ndarray
+    tables: Tables, originals: Originals, window: Window, demands: Demands, fits: np.ndarray
 ) -> int:
     """Fill the zeroed `fits` with the copies whose corner is in a window, and return how many."""
     frame, count = tables.octaves[0], 0
@@ -98,11 +104,18 @@ def _list_copies(
                 continue
             row = frame.origin + top * frame.stride
             end = min(window.right, frame.width - original.width + 1)
+            first, second = row + _offset(tables, original, 0), row + _offset(tables, original, 1)
             for left in range(window.left, end, _RUN):
-                lanes = -1 if end - left >= _RUN else (1 << (end - left)) - 1
-                for probe in range(0, _PROBES, 2):
-                    lanes &= _same(tables, original, probe, row + left)
-                    lanes &= _same(tables, original, probe + 1, row + left)
+                wrong = load(tables.pixels, first + left, _RUN) ^ original.grey[0]
+                lanes = ~bits(
+                    wrong | load(tables.pixels, second + left, _RUN) ^ original.grey[1] != 0
+                )
+                if not lanes:
+                    continue
+                lanes &= -1 if end - left >= _RUN else (1 << (end - left)) - 1
+                for probe in range(2, _PROBES):
+                    at = row + _offset(tables, original, probe) + left
+                    lanes &= ~bits(load(tables.pixels, at, _RUN) != original.grey[probe])
                     if not lanes:
                         break
                 while lanes and effort > 0 and count < len(fits):
@@ -110,15 +123,14 @@ def _list_copies(
                     rows = _equal_rows(tables, originals.pixels, original, row + x)
                     effort -= rows * original.width
                     if rows == original.height:
-                        _describe(tables, original, x, top, area, fits[count])
-                        count += 1
+                        _describe(tables, original, x, top, demands.area, fits[count])
+                        count += fits[count].false_alarms <= demands.false_alarms
     return count
 
 
 @inline
-def _same(tables: Tables, original: Record, probe: int, corner: int) -> int:
-    at = corner + original.y[probe] * tables.octaves[0].stride + original.x[probe]
-    return ~bits(load(tables.pixels, at, _RUN) != original.grey[probe])
+def _offset(tables: Tables, original: Record, probe: int) -> int:
+    return original.y[probe] * tables.octaves[0].stride + original.x[probe]
 
 
 @helper
@@ -140,6 +152,7 @@ def _describe(tables: Tables, original: Record, x: int, y: int, area: float, fit
     shape = tables.shapes[original.shape]
     fit.shape, fit.sign, fit.span, fit.kept, fit.copy = original.shape, 1, shape.radius, True, True
     fit.pose[X], fit.pose[Y] = x + original.anchor[0], y + original.anchor[1]
+    fit.judged = True
     follow(fit)
     fit.octave = min(original.octave, len(tables.octaves) - 1)
     fit.outline, fit.score, fit.likelihood = (

@@ -26,7 +26,7 @@ from shapesieve.match.shapes.channels import Channel, best_channel, grey_in, tem
 from shapesieve.match.shapes.library import Library, pack
 from shapesieve.match.shapes.prototype import Prototype, prototypes_of
 from shapesieve.match.shapes.template import Template
-from shapesieve.match.verdict.parameters import WEIGHTS
+from shapesieve.match.verdict.parameters import NOISE_FREE, WEIGHTS
 from shapesieve.match.verdict.patches import patch_room
 from shapesieve.match.verdict.selection import compete
 from shapesieve.match.verify import Demands, verify
@@ -34,7 +34,8 @@ from shapesieve.match.verify import Demands, verify
 _MIN_GRADIENT = 2.5  # grey levels per pixel; lower for a model with a faint shape
 _MIN_GRADIENT_SHARE = 0.25
 _KEPT_SHARE = 0.85
-_FEW_AND_MANY_CELLS, _SEARCHED_SHARES = (300, 3000), (0.45, defaults.MIN_SCORE)
+_SMALL_PART = 24  # pixels of radius; a smaller one lies on one thing or another
+_AFFORDABLE_TESTS, _LOWERING = (3e5, 8e5), 0.15
 _SAMPLE, _GOLDEN_RATIO = 48, 1.6180339887
 # A window's side in pixels of the finest octave that is searched, and in full-size pixels.
 _WINDOW_SIDE, _LARGEST_WINDOW_SIDE = 1920, 3840
@@ -56,6 +57,8 @@ class Engine:
     hierarchy: Hierarchy
     operator: Operator
     depth: int
+    tests_per_pixel: float
+    """Of the coarse bins; infinite unless some shape is a part whose edges may flip."""
     min_gradient: float
     kept_gradient: int
     """Low enough that thinning texture spares the templates' own fainter edges."""
@@ -92,6 +95,7 @@ class Engine:
             hierarchy,
             operator,
             depth,
+            tests_per_pixel=_tests_per_pixel(grids, library),
             min_gradient=min(
                 _MIN_GRADIENT, *(_MIN_GRADIENT_SHARE * p.reference.gradient for p in prototypes)
             ),
@@ -104,18 +108,17 @@ class Engine:
         """The image in the channel that this model searches."""
         return grey_in(self.channel, load_picture(image, colour=self.channel is not None))
 
-    def searched_share(self, min_score: float) -> float:
-        """The share of an outline that the bin tests ask for.
+    def searched_share(self, min_score: float, noise: float, pixels: int) -> float:
+        """The share of an outline that the bin tests ask for, in an image of that noise and size.
 
-        They miss edges that are faint, reversed or displaced, all of which a fit can count. Lower
-        thresholds make up for that, and cost little unless the bins are many.
+        They miss the edges of a photographed part that are faint or reversed, which a fit can
+        count. Lower thresholds make up for that, where the search is small enough to afford them.
         """
-        lowered = np.interp(len(self.hierarchy.cells), _FEW_AND_MANY_CELLS, _SEARCHED_SHARES)
-        return (
-            min(min_score, float(lowered))
-            if self.library.shapes["signed_part"].any()
-            else min_score
-        )
+        if noise <= NOISE_FREE:
+            return min_score
+        few, many = _AFFORDABLE_TESTS
+        lowering = min(max((many - pixels * self.tests_per_pixel) / (many - few), 0), 1)
+        return min(min_score, defaults.MIN_SCORE - _LOWERING * lowering)
 
     def pyramid(self, grey: np.ndarray, workers: Workers | None = None) -> Pyramid:
         return build_pyramid(grey, self.depth, self.min_gradient, workers)
@@ -154,20 +157,20 @@ class Engine:
         pyramid, windows = self.pyramid(grey, workers), self.windows(*grey.shape)
         tables, own = self.tables(pyramid, weights), workers.part(len(windows))
 
-        def fits_in(window: Window) -> tuple[list[np.ndarray], np.ndarray]:
+        def fits_in(window: Window) -> tuple[np.ndarray, np.ndarray]:
             if own.out_of_time():
-                return [np.empty(0, FIT)], np.zeros((FINEST + 1, 2), np.int64)
+                return np.empty(0, FIT), np.zeros((FINEST + 1, 2), np.int64)
             spread = self.spread(pyramid, own, window)
-            visible = self.searched_share(demands.min_score)
+            visible = self.searched_share(demands.min_score, tables.noise, grey.size)
             detections, tallies = search(self.hierarchy, spread, visible, exhaustive, own)
             grid = make_grid(window, self.radius)
-            fits = verify(tables, self.hierarchy.cells, detections, demands, grid, own)
-            copies = find_copies(tables, self.originals, window, demands.area)
-            return [copies[copies["false_alarms"] <= demands.false_alarms], fits], tallies
+            copies = find_copies(tables, self.originals, window, demands)
+            cells = self.hierarchy.cells
+            return verify(tables, cells, detections, copies, demands, grid, own), tallies
 
         # Fits are refined on the whole pyramid and compete as one list, so no seam shows.
         found, tallies = zip(*workers.map(fits_in, windows), strict=True)
-        fits = np.concatenate([part.view(np.uint8) for parts in found for part in parts]).view(FIT)
+        fits = np.concatenate([part.view(np.uint8) for part in found]).view(FIT)
         if screen is not None:
             fits = screen(fits)
         compete(tables, fits, make_grid(Window(0, 0, *grey.shape[::-1]), self.radius), workers)
@@ -192,6 +195,12 @@ def _prototypes_and_grids(
     for number, grid in enumerate(grids):
         grid.cells["shape"] = number
     return prototypes, grids
+
+
+def _tests_per_pixel(grids: Sequence[PoseGrid], library: Library) -> float:
+    if not (library.shapes["signed_part"] * library.shapes["radius"] > _SMALL_PART).any():
+        return math.inf
+    return sum(float((0.25 ** (grid.cells["octave"] + 1)).sum()) for grid in grids)
 
 
 def _freedom(grid: PoseGrid) -> tuple[object, ...]:

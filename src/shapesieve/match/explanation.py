@@ -136,15 +136,11 @@ class Inquiry:
         return finding
 
     def _around(self, engine: Engine) -> Any:
-        """A region with the origin of every shape that the place could be on."""
+        """A region with the middle of every shape that the place could be on."""
         if self.at is None:
             return self.query.region
-        return (
-            self.at[0] - engine.reach,
-            self.at[1] - engine.reach,
-            2 * engine.reach,
-            2 * engine.reach,
-        )
+        reach = engine.reach
+        return self.at[0] - reach, self.at[1] - reach, 2 * reach, 2 * reach
 
     def _loosened(self) -> Query:
         allowed = max(_ANYWHERE_ALLOWANCE, self.query.false_alarms) if self.at is None else math.inf
@@ -253,7 +249,11 @@ class Inquiry:
             with contextlib.suppress(OptionError):  # too many poses to try
                 self._time_left()
                 engine = self.prepare(poses)
-                wider = self._find(engine, replace(self.query, region=self._around(engine)))
+                wider = self._find(
+                    engine,
+                    replace(self.query, region=self._around(engine)),
+                    self.query if self.at else None,
+                )
                 new = wider.accepted & self._asked_about(wider) & ~_repeats(wider, found, False)
                 for match in wider.select(new & (wider.fits["score"] >= least)).matches():
                     if reason := _beyond(self.engine.poses, poses, match):

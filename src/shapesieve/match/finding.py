@@ -79,7 +79,8 @@ class Finding(NamedTuple):
     engine: Engine
 
     def select(self, chosen: Any) -> "Finding":
-        return self._replace(fits=self.fits[chosen], accepted=self.accepted[chosen])
+        indices = np.arange(len(self.fits))[chosen]  # `take` copies records far faster than a mask
+        return self._replace(fits=self.fits.take(indices), accepted=self.accepted[indices])
 
     def matches(self) -> Matches:
         return Matches(self.fits, self.engine, self.tallies, self.partial)
@@ -111,7 +112,8 @@ def find(
     if region:
         fits["pose"][:, :2] += window[1].start, window[0].start
         placed = Matches(fits, engine, tallies, False)
-        fits = fits[region.holds(placed.x, placed.y)]
+        # An inquiry is about the shape itself, whose origin may lie far off, or outside the image.
+        fits = fits[region.holds(*(fits["pose"][:, :2].T if inquiry else (placed.x, placed.y)))]
     if calibration:
         fits["false_alarms"] = calibration.rates(fits["false_alarms"], area, floor)
     fits = fits.take(np.lexsort((-fits["likelihood"], -fits["score"])))

@@ -6,6 +6,7 @@ import numpy as np
 
 from shapesieve.core.threads import Workers
 from shapesieve.edges.maps import find_edges
+from shapesieve.edges.pyramid import noise_of
 from shapesieve.io.images import ImageSource, load_grey, load_picture
 from shapesieve.match.finding import Query
 from shapesieve.match.model import Model
@@ -32,10 +33,20 @@ class EdgeMap(NamedTuple):
 
 
 def load_image(image: ImageSource, *, colour: bool = False) -> np.ndarray:
-    """An image as the upright 8-bit grey that a search runs on. Decode once to search often.
+    """Decode an image once, to search it often.
 
-    With `colour`, the array keeps the image's colour and transparency as channels, so that it
-    serves for `max_colour_difference` or as a template.
+    Parameters
+    ----------
+    image
+        A path, bytes, an array or a PIL image.
+    colour
+        Keep colour and transparency as channels, so that the array serves as a template, for
+        `max_colour_difference`, or for a model that `needs_colour`.
+
+    Returns
+    -------
+    ndarray
+        The upright 8-bit picture; grey unless `colour` is set.
     """
     if not colour:
         return load_grey(image)
@@ -45,7 +56,18 @@ def load_image(image: ImageSource, *, colour: bool = False) -> np.ndarray:
 
 
 def model_edges(model: Model) -> list[TemplateEdges]:
-    """The outline that a model keeps of each template. A cut-out may have two."""
+    """Give the outline that a model keeps of each template.
+
+    Parameters
+    ----------
+    model
+        Any model.
+
+    Returns
+    -------
+    list of TemplateEdges
+        One for each template; a cut-out may have two.
+    """
     kept = []
     for prototype in model.engine.prototypes:
         template, points = prototype.template, prototype.reference.points
@@ -58,7 +80,20 @@ def model_edges(model: Model) -> list[TemplateEdges]:
 
 
 def edge_maps(model: Model, image: ImageSource) -> list[EdgeMap]:
-    """An image's edges as this model finds them, from full size to the coarsest that it uses."""
+    """Give an image's edges as a model finds them.
+
+    Parameters
+    ----------
+    model
+        It sets the operator and the thresholds.
+    image
+        As for `Model.find`.
+
+    Returns
+    -------
+    list of EdgeMap
+        From full size to the coarsest that the model uses.
+    """
     engine = model.engine
     pyramid = engine.pyramid(engine.grey(image))
     return [
@@ -74,20 +109,29 @@ def survivors(
     min_score: float | None = None,
     region: RegionSource | None = None,
 ) -> dict[str, np.ndarray]:
-    """Where the `"coarse"` and the `"finest"` bin tests pass, as rows of (x, y).
+    """Say where a model's bin tests pass.
 
-    A place is that of the outline's centroid, and is listed once for each bin that passes there.
     Merged bins are tested only where that saves time, so `Matches.levels` just counts theirs.
+
+    Parameters
+    ----------
+    model
+        Any model.
+    image, min_score, region
+        As for `Model.find`.
+
+    Returns
+    -------
+    dict
+        For `"coarse"` and `"finest"`, rows of (x, y). A place is that of the outline's centroid,
+        and is listed once for each bin that passes there.
     """
-    engine, grey, floor = (
-        model.engine,
-        model.engine.grey(image),
-        model.engine.searched_share(Query(min_score).floor),
-    )
+    engine, grey = model.engine, model.engine.grey(image)
     part = np.s_[0:, 0:]
     if region is not None:
         part = parse_region(region, *grey.shape).surroundings(engine.reach, 1 << engine.depth)
     pyramid, workers = engine.pyramid(grey[part]), Workers()
+    floor = engine.searched_share(Query(min_score).floor, noise_of(pyramid), grey[part].size)
     # With finest tests that pass everything, the walk reports what the coarse ones let through.
     lenient = engine.hierarchy.bins.copy()
     lenient["whole_count"][lenient["level"] == FINEST] = 0

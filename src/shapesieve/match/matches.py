@@ -76,7 +76,7 @@ class Match:
     error: float
     """The RMS distance in pixels from the seen outline to its edges."""
     uncertainty: np.ndarray
-    """The standard deviations that noise gives `x`, `y` and `angle`."""
+    """The standard deviations of `x`, `y` and `angle`."""
 
     @property
     def world(self) -> WorldPose | None:
@@ -237,7 +237,7 @@ class Matches(Sequence[Match]):
             rows = list(map(Match, *plain))
             for index in np.flatnonzero(self._fits["curved"]).tolist():
                 anchor = self._engine.prototypes[self._fits["shape"][index]].anchor
-                vars(rows[index])["_bent"] = self._fits[[index]], anchor
+                vars(rows[index])["_bent"] = self._fits[index : index + 1], anchor
             for row, shape in zip(rows, self._fits["shape"].tolist(), strict=True):
                 prototype, channel = self._engine.prototypes[shape], self._engine.channel
                 vars(row)["_found_with"] = Provenance(prototype, channel, self._plane)

@@ -18,6 +18,7 @@ from shapesieve.match.explanation import Explanation, Inquiry
 from shapesieve.match.finding import Query, find
 from shapesieve.match.gauges import Gauge, checked_gauges
 from shapesieve.match.matches import Matches
+from shapesieve.match.planes.drawings import DrawingSearch
 from shapesieve.match.planes.plane import Plane, check_plane
 from shapesieve.match.region import RegionSource
 from shapesieve.match.search.describe import describe
@@ -44,6 +45,8 @@ class Model:
         self._templates, self._calibration = templates, calibration
         self._plane: Plane | None = None
         self._gauges: dict[str, dict[str, Gauge]] = {}
+        self._drawn = any(template.drawing for template in templates)
+        self._last_search: DrawingSearch | None = None
         self.engine = Engine.prepare(templates, poses, edges, Workers(threads))
         """The prepared tables, for the package's own analysis. They may change in any release."""
 
@@ -270,6 +273,7 @@ class Model:
             Test every finest bin at every position. It is the slow reference for the search.
         plane
             It gives each match its `world`. The default is the model's own, if it has one.
+            A DXF is then found at its size in millimetres, through any perspective.
 
         Returns
         -------
@@ -298,9 +302,22 @@ class Model:
         picture = load_picture(image, colour=max_colour_difference is not None or self.needs_colour)
         if (plane := self._plane if plane is None else plane) is not None:
             check_plane(plane, picture.grey)
+            if self._drawn:
+                search = self._search_on(plane, picture.grey.shape, threads)
+                return search.find(self._calibration, picture, query)
         finding = find(self.engine, self._calibration, picture, query)
         fits = finding.fits.take(np.flatnonzero(finding.accepted)[:max_matches])
         return Matches(fits, self.engine, finding.tallies, finding.partial, plane)
+
+    def _search_on(
+        self, plane: Plane, shape: tuple[int, ...], threads: int | None
+    ) -> DrawingSearch:
+        """Preparing it takes as long as building, so the last one is kept."""
+        search = self._last_search
+        if search is None or (search.plane, search.shape) != (plane, shape):
+            search = DrawingSearch(self._templates, self.engine, plane, shape, threads)
+            self._last_search = search
+        return search
 
     def explain(
         self,
@@ -330,7 +347,8 @@ class Model:
         """
         if label is not None and label not in self.engine.labels:
             raise OptionError(f"label {label!r} is not in the model")
-        options.pop("plane", None)
+        if (options.pop("plane", None) or self._plane) and self._drawn:
+            raise OptionError("a search for a DXF on a plane cannot be explained")
         query, picture = Query(**options), load_picture(image, colour=True)
         height, width = picture.grey.shape
         if at is not None and not (

@@ -14,8 +14,9 @@ from shapesieve.io.archives import FilePath, reading_archive, write_archive
 from shapesieve.match.gauges import Gauge, gauge_fields, gauges_from
 from shapesieve.match.planes.plane import Plane, fields_of, plane_from
 from shapesieve.match.search.poses import PoseRange
+from shapesieve.match.shapes.polygons import MARGIN, check_scale
 from shapesieve.match.shapes.sources import MAX_TEMPLATES
-from shapesieve.match.shapes.template import Template
+from shapesieve.match.shapes.template import SourceDrawing, Template
 from shapesieve.match.verdict.rates import Calibration, Tail
 
 VERSION = 2
@@ -52,6 +53,9 @@ def save(path: FilePath, contents: ModelContents) -> None:
                 "layers": list(layers),
             }
         )
+        if drawing := template.drawing:
+            paths = [[path.tolist() for path in own] for own in drawing.paths]
+            entries[-1]["drawing"] = vars(drawing) | {"paths": paths}
     header: dict[str, Any] = {"poses": asdict(poses), "edges": edges, "templates": entries}
     header["calibration"] = calibration and asdict(calibration)
     added = {
@@ -61,9 +65,8 @@ def save(path: FilePath, contents: ModelContents) -> None:
         },
     }
     added = {name: value for name, value in added.items() if value}
-    write_archive(
-        path, "model", VERSION if added else 1, header | added, {"pixels": np.concatenate(pixels)}
-    )
+    version = VERSION if added or any(template.drawing for template in templates) else 1
+    write_archive(path, "model", version, header | added, {"pixels": np.concatenate(pixels)})
 
 
 def load(path: FilePath) -> ModelContents:
@@ -109,5 +112,18 @@ def _take_template(
         entry["polarity"],
         float(entry["usual_score"]),
         name,
+        _drawing_from(**entry["drawing"]) if "drawing" in entry else None,
     )
     return template, pixels[size:]
+
+
+def _drawing_from(
+    paths: Any, pixels_per_unit: float, line_width: float, filled: bool
+) -> SourceDrawing:
+    lines, dashed, fills = ([np.array(p, float).reshape(-1, 2) for p in own] for own in paths)
+    if not (lines and np.isfinite(np.concatenate(lines + dashed + fills)).all()):
+        raise ValueError("a drawing's lines are missing or not finite")
+    check_scale(pixels_per_unit)
+    return SourceDrawing(
+        (lines, dashed, fills), pixels_per_unit, min(max(line_width, 0.5), MARGIN), bool(filled)
+    )

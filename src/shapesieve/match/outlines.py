@@ -31,6 +31,7 @@ def placed_outline(tables: Tables, fit: Record) -> PlacedOutline:
 def _place(
     tables: Tables, fit: Record, x: np.ndarray, y: np.ndarray, credits: np.ndarray, live: np.ndarray
 ) -> None:
+    """Fill in each point's place, how far it is seen, and whether it is real or fills a block."""
     for at in range(0, len(x), LANES):
         points = points_of(tables.blocks[tables.outlines[fit.outline].first + at // LANES], fit)
         store(x, at, points.x + fit.pose[X])

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import shapesieve as ss
 from shapesieve.io.images import IMAGE_SUFFIXES
+from shapesieve.match.shapes.fonts import FONT_SUFFIXES
 
 KEPT = ".shapesieve-studio"
 """The subfolder for the work, the taught crops and the learned readers."""
@@ -24,7 +25,7 @@ _HIDDEN = re.compile(r"^\.|[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _KINDS = {
     **dict.fromkeys(IMAGE_SUFFIXES, "image"),
     **dict.fromkeys([".svg", ".dxf"], "drawing"),
-    **dict.fromkeys([".ttf", ".otf", ".ttc"], "font"),
+    **dict.fromkeys(FONT_SUFFIXES, "font"),
     ".sieve": "saved",
 }
 

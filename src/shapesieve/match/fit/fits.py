@@ -30,7 +30,12 @@ FIT = np.dtype(
     # Where it is scored, and what was measured there.
     + [("octave", "i8"), ("outline", "i8")]
     + [(name, "f8") for name in ("score", "gradient", "blur", "exact", "error", "false_alarms")]
-    + [("likelihood", "f8"), ("clutter", "f8"), ("differences", "f8", KINDS_OF_DIFFERENCE)]
+    + [
+        ("likelihood", "f8"),
+        ("clutter", "f8"),
+        ("judged", "i8"),
+        ("differences", "f8", KINDS_OF_DIFFERENCE),
+    ]
     # The competition: the closest other label or -1, and the next fit in its square of the grid.
     + [("kept", "i8"), ("challenged", "i8"), ("runner_up", "i8"), ("margin", "f8"), ("next", "i8")]
 )

@@ -48,11 +48,12 @@ _AGREEMENT = 0.8
 _CLOSE_PX = 1.2
 _DAMPING = 2e-3  # holds still what the edges leave open, such as a rod's slide along itself
 _SWELLING_DAMPING = 0.25  # so that scale, where it is free, explains a larger disc
-_STIFFNESS = 0.004
+_STIFFNESS = 0.004  # of the flex; it yields as the edges come close, and so prove reliable
 _LONGEST_STEP_PX = 2.5
-_MOST_FLEX = (0.07, 0.2, 0.08) + (0.16,) * 6
+_MOST_FLEX = (0.07, 0.26, 0.08) + (0.16,) * 6
 _MOST_SWELLING_PX = 0.8, 1.4  # of a part, and of strokes
-_CORRELATED_POINTS = 2.0  # the gradient filter gives this many neighbours the same noise
+_CORRELATED_POINTS = 1.8  # the gradient filter gives this many neighbours the same noise
+_GRID_BIAS_PX, _GRID_BIAS_AT_THE_RIM_PX = 0.004, 0.009  # what no number of points averages away
 _AXES = np.eye(1, LANES + 1, 1, np.float32)[0]
 
 
@@ -79,7 +80,7 @@ def refine(
     moved, work.size, work.count = 0.0, size, count
     for _ in range(rounds):
         residual = _weigh(work.rows, count, spread)
-        _solve(work, fit, octave, count, size)
+        _solve(work, fit, octave, count, size, _STIFFNESS * min(1.0, (spread / _CLOSE_PX) ** 2))
         moved += _advance(tables, work, fit, octave, count, size)
         spread = max(0.6 * spread, min(spread, 2.5 * residual))
     follow(fit)
@@ -108,7 +109,9 @@ def estimate_errors(tables: Tables, work: Record, fit: Record, octave: int) -> N
             variance += rate * rate / system[i, i]
             for j in range(i + 1, work.size):
                 rows[work.active[j] * _ROW + lane] -= rate * system[i, j] / system[i, i]
-        fit.uncertainty[lane] = fit.error * math.sqrt(_CORRELATED_POINTS * variance)
+        noise = fit.error * math.sqrt(_CORRELATED_POINTS * variance)
+        bias = _GRID_BIAS_PX if lane < 2 else _GRID_BIAS_AT_THE_RIM_PX / fit.radius
+        fit.uncertainty[lane] = math.hypot(noise, bias) if variance > 0 else 0.0
 
 
 @inline
@@ -185,7 +188,7 @@ def _weigh(rows: np.ndarray, count: int, spread: float) -> float:
 
 
 @inline
-def _solve(work: Record, fit: Record, octave: int, count: int, size: int) -> None:
+def _solve(work: Record, fit: Record, octave: int, count: int, size: int, stiffness: float) -> None:
     """Solve the damped normal equations. The step ends up in the column after the last."""
     rows, system = work.rows, work.system
     for i in range(size):
@@ -205,8 +208,8 @@ def _solve(work: Record, fit: Record, octave: int, count: int, size: int) -> Non
         system[i, i] += _DAMPING * weight + 1e-9
         if _FLEX <= work.active[i] < _SWELLING:  # a spring pulls it back to the pose
             moved = fit.flex[work.active[i] - _FLEX] * fit.radius / (1 << octave)
-            system[i, i] += _STIFFNESS * weight
-            system[i, size] -= _STIFFNESS * weight * moved
+            system[i, i] += stiffness * weight
+            system[i, size] -= stiffness * weight * moved
     system[size - 1, size - 1] *= 1 + _SWELLING_DAMPING
     for i in range(size):
         for row in range(i + 1, size):
@@ -241,7 +244,10 @@ def _advance(
         elif fit.supple and octave <= fit.octave:  # on coarser octaves all thin lines look alike
             most = _MOST_SWELLING_PX[tables.shapes[fit.shape].line_art] * (1 << fit.octave)
             fit.swelling = min(max(fit.swelling + step * unit, -most), most)
-        moved += abs(step) * (parameter != _SWELLING)
+        # A curve moves most points by far less than its own number.
+        moved += abs(step) * (
+            1.0 if parameter < _FLEX + CURVES else 0.25 * (parameter != _SWELLING)
+        )
         for at in range(0, count, LANES):
             change = load(rows, parameter * _ROW + at, LANES) * step
             store(rows, _OFFSET + at, load(rows, _OFFSET + at, LANES) - change)

@@ -98,7 +98,7 @@ class Hierarchy(NamedTuple):
     layers: list[LayerPlan]
 
 
-class Tables(NamedTuple):
+class WalkTables(NamedTuple):
     """An image's spread edges and a hierarchy, as the kernels take them."""
 
     edges: np.ndarray

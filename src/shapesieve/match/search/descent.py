@@ -26,7 +26,7 @@ from shapesieve.match.search.bins import (
     FINEST,
     MAX_CHILDREN,
     MAX_FEATURES,
-    Tables,
+    WalkTables,
     feature_lanes,
     threshold_of,
 )
@@ -63,7 +63,7 @@ DESCENT_SPACE = np.dtype(
 
 @helper
 def descend(
-    tables: Tables,
+    tables: WalkTables,
     places: np.ndarray,
     visible: float,
     work: Record,
@@ -104,7 +104,7 @@ def descend(
 
 
 @inline
-def _set_up(tables: Tables, places: np.ndarray, visible: float, work: Record) -> int:
+def _set_up(tables: WalkTables, places: np.ndarray, visible: float, work: Record) -> int:
     """Make a trial of each child at each place, and return how many."""
     count = tests = 0
     for number in range(len(places)):
@@ -123,7 +123,7 @@ def _set_up(tables: Tables, places: np.ndarray, visible: float, work: Record) ->
 
 
 @inline
-def _locate(tables: Tables, index: int, visible: float, test: Record) -> None:
+def _locate(tables: WalkTables, index: int, visible: float, test: Record) -> None:
     child = tables.bins[index]
     layer = tables.layers[child.layer]
     test.bin, test.origin, test.threshold = index, layer.origin, threshold_of(child, visible)

@@ -124,6 +124,7 @@ def _learn(
     trials: np.ndarray,
     pose: np.ndarray,
 ) -> None:
+    """Fill in `bins`, whose `members` index `cells`. The last four arrays are room to work in."""
     for index in range(len(bins)):
         bin_ = bins[index]
         for member in range(bin_.members):

@@ -25,6 +25,7 @@ def blurred_features(bins: np.ndarray) -> np.ndarray:
 
 @kernel
 def _accumulate(bins: np.ndarray, reach: float, maps: np.ndarray) -> None:
+    """Add each bin's features to its entry of `maps`, by edge type, row and column."""
     for index in range(len(bins)):
         bin_ = bins[index]
         for slot in range(bin_.features):

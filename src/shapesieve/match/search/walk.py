@@ -19,7 +19,7 @@ from shapesieve.match.search.bins import (
     MAX_FEATURES,
     Hierarchy,
     Scan,
-    Tables,
+    WalkTables,
     threshold_of,
 )
 from shapesieve.match.search.descent import DESCENT_SPACE, DETECTION, MAX_PLACES, PLACE, descend
@@ -58,7 +58,7 @@ def search(
 ) -> Index:
     """Find the bins that may hold a shape of which the share `visible` shows."""
     on_lattice = 0.0 if exhaustive else visible  # at 0, every position goes on to the finest bins
-    tables = Tables(*spread[:2], hierarchy.bins, hierarchy.members, hierarchy.children)
+    tables = WalkTables(*spread[:2], hierarchy.bins, hierarchy.members, hierarchy.children)
 
     def run(task: tuple[Tile, np.ndarray]) -> Index:
         tile, roots = task
@@ -112,7 +112,7 @@ def _cuts(start: int, end: int, length: int, overhang: int) -> list[tuple[int, i
 
 @kernel
 def _scan(
-    tables: Tables,
+    tables: WalkTables,
     roots: np.ndarray,
     tile: Tile,
     on_lattice: float,
@@ -159,7 +159,7 @@ def _start_tile(work: Record, notes: np.ndarray) -> None:
 
 @inline
 def _next_bin(
-    tables: Tables,
+    tables: WalkTables,
     tile: Tile,
     visible: float,
     planes: np.ndarray,

@@ -7,7 +7,7 @@ from shapesieve.core.extras import optional_module
 from shapesieve.io.archives import FilePath
 from shapesieve.match.shapes.polygons import MARGIN, check_scale, from_lines
 from shapesieve.match.shapes.svg import svg_shapes
-from shapesieve.match.shapes.template import Shape
+from shapesieve.match.shapes.template import DrawnShape, Shape, SourceDrawing
 
 DRAWING_SUFFIXES = {".svg", ".dxf"}
 
@@ -27,6 +27,7 @@ def from_drawing(
         The file. A DXF's notes, centre lines and hidden layers are left out.
     pixels_per_unit
         How large one unit is in the image: a drawing unit of a DXF, or a unit of an SVG's viewBox.
+        A search with a plane takes a DXF's size from the plane instead.
     line_width
         The width in pixels at which a DXF's lines are printed.
     filled
@@ -60,4 +61,13 @@ def from_drawing(
     from shapesieve.match.shapes.dxf import read_dxf
 
     linework = read_dxf(path, pixels_per_unit, line_width)
-    return from_lines(linework, pixels_per_unit, line_width, filled, str(path))
+    return [
+        DrawnShape(
+            shape.image,
+            polarity=shape.polarity,
+            drawing=SourceDrawing(
+                linework, float(pixels_per_unit), float(line_width), filled=shape.polarity == "any"
+            ),
+        )
+        for shape in from_lines(linework, pixels_per_unit, line_width, filled, str(path))
+    ]

@@ -7,7 +7,16 @@ import numpy as np
 
 from shapesieve.core.compiler import kernel
 from shapesieve.match.shapes.appearance import PADDING
-from shapesieve.match.shapes.body import ENCLOSED, HULL, KNOWN, NEAR, SHELTERED, ZONES, hull_of
+from shapesieve.match.shapes.body import (
+    BODY,
+    ENCLOSED,
+    HULL,
+    KNOWN,
+    NEAR,
+    SHELTERED,
+    ZONES,
+    hull_of,
+)
 from shapesieve.match.shapes.masks import all_around, frame_of
 from shapesieve.match.shapes.prototype import Prototype
 from shapesieve.match.shapes.tracing import Outline
@@ -18,9 +27,17 @@ CLOSE, AROUND, TONE = 0, 8, 24
 TONES = 0.04, 0.96
 """The quantiles of the grey around the edges that are the tones 0 and 255."""
 
+SHOWN, INNER, FACES_OUT, THICK, STEP = (1 << bit for bit in range(5))
+"""A point's roles: the template truly shows it; it is no part of the rim; its normal points out of
+the shape; deep material lies behind it; it is no side of a thin line."""
+
+BEYOND_A_LINE = 4.5
+"""Cells along a normal."""
+
 _DISTANCES = 1.25, 2.6
-_NEAR_CELLS, _BEYOND_CELLS = 7, 3
+_NEAR_CELLS, _BEYOND_CELLS = 7, 2
 _RIM_CELLS = 4  # an edge that nears the outline at a slant passes for a part of it
+_CLEAR_STEP = 100
 _MOST_CELLS = 1 << 19  # a finer outline only polishes poses
 
 
@@ -69,6 +86,24 @@ def chart_of(outline: Outline, prototype: Prototype) -> Chart:
     ground = int(np.median(frame_of(tones)))
     return Chart(
         cells | tones << TONE, x[0] - prototype.anchor[0], y[0] - prototype.anchor[1], ground
+    )
+
+
+def roles_of(blocks: np.ndarray, chart: Chart, cell: float) -> np.ndarray:
+    """For each point of an outline's blocks."""
+
+    def at(along: float | np.ndarray) -> np.ndarray:
+        x = (blocks["x"] - chart.left) / cell + along * blocks["nx"]
+        y = (blocks["y"] - chart.top) / cell + along * blocks["ny"]
+        places = np.rint([y, x]).astype(int)
+        return chart.cells.flat[np.ravel_multi_index(tuple(places), chart.cells.shape, "clip")]
+
+    ahead, behind = (at(along) >> ZONES & ENCLOSED != 0 for along in (2, -2))
+    thick = at(np.where(ahead, BEYOND_A_LINE, -BEYOND_A_LINE)) >> ZONES & BODY != 0
+    step = (at(BEYOND_A_LINE) >> TONE & 255) - (at(-BEYOND_A_LINE) >> TONE & 255) > _CLEAR_STEP
+    shown = at(0) >> ZONES & KNOWN != 0
+    return (
+        shown * SHOWN | (ahead & behind) * INNER | ~ahead * FACES_OUT | thick * THICK | step * STEP
     )
 
 

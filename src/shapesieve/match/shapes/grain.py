@@ -9,13 +9,13 @@ import math
 import numpy as np
 
 _REACH = 6  # cells to each side, within which texture has hardly a calm cell, and no one direction
-_CALM, _CALM_SHARE, _COHERENT = 0.15, 0.3, 0.6
+_CALM, _CALM_SHARE, _COHERENT = 0.13, 0.22, 0.7
 _CLEAR = 0.7
 _TURNS = np.linspace(0, math.tau, 16, endpoint=False)
 
 
 def in_grain(
-    points: np.ndarray, cells: tuple[np.ndarray, ...], gradients: np.ndarray
+    points: np.ndarray, cells: tuple[np.ndarray, ...], gradients: np.ndarray, noise: float
 ) -> np.ndarray:
     """Which edge points, in those rows and columns of a map of gradients x + iy, are grain."""
 
@@ -29,7 +29,8 @@ def in_grain(
         )
         return boxes[cells] / side**2
 
-    rough = around(np.abs(gradients) < _CALM * typical_gradient(points["gradient"])) < _CALM_SHARE
+    calm = max(_CALM * typical_gradient(points["gradient"]), noise)
+    rough = around(np.abs(gradients) < calm) < _CALM_SHARE
     typical = typical_gradient(points["gradient"][~rough])
     clear = ~rough & (points["gradient"] > _CLEAR * typical)
     if np.count_nonzero(clear) < math.sqrt(gradients.size):

@@ -20,12 +20,15 @@ from shapesieve.core.vectors import (
     where,
 )
 from shapesieve.edges.probe import LANES
-from shapesieve.match.shapes.charts import chart_of
+from shapesieve.match.shapes.charts import chart_of, roles_of
 from shapesieve.match.shapes.prototype import MIN_POINTS, RUNGS, Prototype
 from shapesieve.match.shapes.tracing import Outline
 
 _COPIED = ("x", "y", "nx", "ny", "free", "ahead", "behind")
-BLOCK = np.dtype([(name, "f4", LANES) for name in (*_COPIED, "live", "trials", "group")])
+BLOCK = np.dtype(
+    [(name, "f4", LANES) for name in (*_COPIED, "live", "trials", "group")]
+    + [("roles", "i4", LANES)]
+)
 """Sixteen outline points about the anchor. `live` is 0 in the lanes that fill the last block.
 
 `trials` is the part of an independent observation that a point is worth, and `group` its direction.
@@ -91,15 +94,16 @@ def pack(
         )
         for outline in outlines:
             blocks.append(as_blocks(outline, prototype))
-            cells, *placing = chart_of(outline, prototype)
-            maps.append(cells)
+            chart = chart_of(outline, prototype)
+            blocks[-1]["roles"] = roles_of(blocks[-1], chart, outline.cell)
+            maps.append(chart.cells)
             sharpness = float(outline.points["sharp"].mean())
             straight = outline.points["ahead"] + outline.points["behind"]
             bend = float(np.mean(2 * outline.cell / straight))
             trials = blocks[-1]["trials"][:-GROUPS][:SCORED_BLOCKS].sum()
             layout = block_count, len(blocks[-1]) - GROUPS, min(len(outline.points), MAX_POINTS)
-            chart = map_size, *cells.shape, *placing
-            rows.append((*layout, *chart, outline.cell, trials, sharpness, bend))
+            charted = map_size, *chart.cells.shape, *chart[1:]
+            rows.append((*layout, *charted, outline.cell, trials, sharpness, bend))
             block_count += len(blocks[-1])
             map_size += maps[-1].size
     charts = np.concatenate([*maps, np.zeros(64, np.int32)], axis=None)  # vectors may overrun

@@ -43,6 +43,7 @@ def own_picture(
 def _order(
     pixels: np.ndarray, octave: Record, x: float, y: float, zoom: float, blocks: np.ndarray
 ) -> int:
+    """`pixels` and `octave` hold the shape's picture, and `blocks` its outline about (x, y)."""
     for order in range(_HIGHEST_ORDER, 1, -1):
         # A small turn moves nothing far, so large multiples of it come first.
         for turns in (order // 2, (order + 2) // 3, (order + 4) // 5, 1):

@@ -45,6 +45,22 @@ class Shape:
 
 
 @dataclass(frozen=True, eq=False)
+class SourceDrawing:
+    """What a template was drawn from, so that it can be drawn again to suit a plane."""
+
+    paths: tuple[list[np.ndarray], ...]
+    """The fields of a `Linework`."""
+    pixels_per_unit: float
+    line_width: float
+    filled: bool
+
+
+@dataclass(frozen=True, eq=False)
+class DrawnShape(Shape):
+    drawing: SourceDrawing | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Template:
     """One decoded picture of a class. Hidden pixels are zero, so a model file leaks none."""
 
@@ -58,6 +74,7 @@ class Template:
     usual_score: float
     name: str
     """What an error message calls it."""
+    drawing: SourceDrawing | None = None
 
     def __post_init__(self) -> None:
         height, width = self.grey.shape
@@ -121,6 +138,7 @@ def decode(label: str, shape: Shape) -> Template:
         shape.polarity,
         float(shape.usual_score),
         name,
+        shape.drawing if isinstance(shape, DrawnShape) else None,
     )
     for layer in alpha, mask:
         for picture in template.grey, colour:

@@ -26,7 +26,7 @@ is a stretch of one orientation.
 # Shares of the template's typical gradient.
 _FAINTEST, _FULL_WEIGHT = 0.15, 0.6
 _CRISP = 0.4
-_TEXTURED_SHARE = 0.35
+_TEXTURED_SHARE = 0.25
 _ENOUGH_PEAKS = 16
 _SHORTEST_CHAIN = 5
 _LINK_AGREEMENT = 0.5
@@ -84,7 +84,7 @@ def trace(appearance: Appearance, cell: float) -> Outline:
     weight = np.minimum(1, points["gradient"] / (_FULL_WEIGHT * typical)) ** 1.5
     textured = appearance.noise > 0.5 and len(points) > 0
     if textured:
-        grain = in_grain(points, (rows[order], columns[order]), gradients)
+        grain = in_grain(points, (rows[order], columns[order]), gradients, noise)
         textured = weight[grain].sum() > _TEXTURED_SHARE * weight.sum()
         weight[grain & textured] = 1e-9
     long_enough = np.bincount(chains, weight)[chains] >= _SHORTEST_CHAIN * 0.7

@@ -98,6 +98,7 @@ def _turn(
     turns: np.ndarray,
     offsets: np.ndarray,
 ) -> None:
+    """For each of the `turns`, fill a row of `offsets` from the points of `blocks` to the edges."""
     for row in range(len(turns)):
         cos, sin = zoom * math.cos(turns[row]), zoom * math.sin(turns[row])
         for index in range(len(blocks)):

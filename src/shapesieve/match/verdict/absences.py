@@ -15,6 +15,7 @@ from shapesieve.core.vectors import (
     gather_words,
     invert,
     load,
+    lowest_one,
     splat,
     store,
     total,
@@ -22,25 +23,17 @@ from shapesieve.core.vectors import (
 )
 from shapesieve.edges.probe import LANES
 from shapesieve.match.fit.fits import Tables, points_of, sight
-from shapesieve.match.shapes.body import BODY, ENCLOSED, KNOWN
-from shapesieve.match.shapes.library import lanes_of
+from shapesieve.match.shapes.charts import BEYOND_A_LINE, FACES_OUT, INNER, SHOWN, STEP, THICK
+from shapesieve.match.shapes.library import SCORED_BLOCKS, lanes_of
 from shapesieve.match.verdict.likelihood import credit
-from shapesieve.match.verdict.parameters import LIKE_A_TONE, LOST_INSIDE, ONE_SIDED
-from shapesieve.match.verdict.patches import (
-    BORDER,
-    EXCUSED,
-    GAIN_COUNTS,
-    LOSS_COUNTS,
-    Patch,
-    mark,
-)
+from shapesieve.match.verdict.parameters import LIKE_A_TONE, LOST_INSIDE, ONE_SIDED, SIMPLE
+from shapesieve.match.verdict.patches import BORDER, EXCUSED, GAIN_COUNTS, LOSS_COUNTS, Patch, mark
 
-# Cells along a point's normal: to the tones on its two sides, beyond any thin line, and as far as a
-# displaced edge is looked for.
-_BESIDE, _BEYOND, _FARTHEST_SHIFT = 2.5, 4.5, 6
+_BESIDE, _FARTHEST_SHIFT = 2.5, 6  # cells along a normal
 _INWARD = 0.4  # an edge that lies further in may be that of a cover with the background's tone
 _FAINT = 0.3  # of the fit's gradient; such an edge may be mere grain
-_FEW_POINTS = 8
+_FEW_POINTS, _RIM_BLOCKS = 8, 6
+_IN_FRAME, _OUTSIDE = 1, 2
 
 
 class Rim(NamedTuple):
@@ -51,8 +44,8 @@ class Rim(NamedTuple):
     step: float
     evenness: float
     """From 1 where they are the same all round, to 0 where they say nothing of the rest."""
-    seen: float
-    """That part's share of the rim."""
+    hollow: float
+    """The share of the outline that is seen as a thin line where the template has a step."""
 
 
 class Absences(NamedTuple):
@@ -63,171 +56,165 @@ class Absences(NamedTuple):
     inside: float
     """Missing inside a rim that is seen."""
     displaced: float
-    """Missing, but the same step lies nearby."""
-    hollow: float
-    """Seen, but as a thin line where the template has a step."""
+    """Missing, but the rim's step lies nearby."""
     covered: float
     """Of the rim: under something, cut off, or beyond the frame."""
     pinning: float
     """Of the edges that stop the shape from sliding along itself: seen."""
-    step: float
-    """The rim's contrast, in grey levels."""
+    rim: Rim
 
 
 @inline
-def _cells(patch: Patch, chart: Record, block: Record, along: float) -> Lanes:
-    """The cells that far along the normals of a block's points, from the patch's first byte."""
+def _has(block: Record, role: int) -> Lanes:
+    return lanes_of(block.roles) & role != 0
+
+
+@inline
+def _cells(patch: Patch, chart: Record, block: Record, along: Lanes) -> Lanes:
+    """The cells that far along the normals of a block's points."""
     x = (lanes_of(block.x) - chart.left) * (1 / chart.cell) + lanes_of(block.nx) * along
     y = (lanes_of(block.y) - chart.top) * (1 / chart.cell) + lanes_of(block.ny) * along
     rows, columns = convert(y + (BORDER + 0.5), np.int32), convert(x + (BORDER + 0.5), np.int32)
     return rows * patch.window[0].stride + columns
 
 
-@helper
-def _at(plane: np.ndarray, patch: Patch, chart: Record, block: Record, along: float) -> Lanes:
-    return gather_words(plane, 0, _cells(patch, chart, block, along)) & 255
-
-
 @inline
-def _grey(patch: Patch, chart: Record, block: Record, along: float) -> Lanes:
-    return convert(_at(patch.grey, patch, chart, block, along), np.float32)
-
-
-@inline
-def _faces_out(patch: Patch, chart: Record, block: Record) -> Lanes:
-    return _at(patch.zones, patch, chart, block, 2.0) & ENCLOSED < 1
-
-
-@inline
-def _outside(patch: Patch, chart: Record, block: Record, outward: Lanes, along: float) -> Lanes:
-    return where(outward, _grey(patch, chart, block, along), _grey(patch, chart, block, -along))
+def _grey(patch: Patch, chart: Record, block: Record, along: Lanes) -> Lanes:
+    return convert(
+        gather_words(patch.grey, 0, _cells(patch, chart, block, along)) & 255, np.float32
+    )
 
 
 @helper
 def absences(
-    tables: Tables, patch: Patch, fit: Record, chart: Record, octave: int, ground: float
+    tables: Tables,
+    patch: Patch,
+    fit: Record,
+    chart: Record,
+    octave: int,
+    ground: float,
+    drawn: bool,
 ) -> Absences:
-    """Also marks the cells around the missing points. `ground` is the grey around the shape."""
-    rim, inner, hollow, pinning = _sort_points(tables, patch, fit, chart, octave)
+    """`ground` is the grey around the shape. If it is `drawn`, missing points are marked."""
+    blocks = chart.blocks if drawn else min(chart.blocks, SCORED_BLOCKS // 2)
+    points, inner, pinning = _find_missing(tables, patch, fit, chart, octave, blocks)
+    rim = _rim(
+        patch, fit, chart, tables.blocks[chart.first :][: min(blocks, _RIM_BLOCKS)], ground, drawn
+    )
     tolerance = LIKE_A_TONE * rim.step
+    may_shift = rim.evenness > 0 and chart.trials < 3 * SIMPLE
     lost = inside = displaced = covered = cut = cut_x = cut_y = splat(0, np.float32, LANES)
-    for index in range(chart.blocks):
-        at, block = 3 * LANES * index, tables.blocks[chart.first + index]
-        missing, framed, within = (
-            load(patch.points, at, LANES) > 0,
-            load(patch.points, at + LANES, LANES) > 0,
-            load(patch.points, at + 2 * LANES, LANES) > 0,
+    for index in range(blocks):
+        block, states = tables.blocks[chart.first + index], load(patch.points, index * LANES, LANES)
+        missing, outside, within = states > 0, states > _IN_FRAME, _has(block, INNER)
+        on_rim, outward = missing & invert(outside | within), where(_has(block, FACES_OUT), 1, -1)
+        lost, inside = (
+            lost + where(missing, 1, 0),
+            inside + where(missing & within & invert(outside), 1, 0),
         )
-        if not bits(missing):
-            continue
-        on_rim = missing & framed & invert(within)
-        outward = _faces_out(patch, chart, block)
-        shift = _shift(patch, chart, block, rim, tolerance) * where(outward, 1, -1)
-        displaced += where(on_rim, where(shift > 0, 1, where(shift < 0, _INWARD, 0)), 0)
         under = on_rim
-        for along in _BESIDE, _BEYOND:
-            under &= fabs(_outside(patch, chart, block, outward, along) - ground) > tolerance
-        covered += where(on_rim & under & (fabs(shift) < 1) | missing & invert(framed), 1, 0)
-        behind = _at(patch.zones, patch, chart, block, -_BEYOND)
-        thick = where(outward, behind, _at(patch.zones, patch, chart, block, _BEYOND)) & BODY != 0
-        bitten = where(on_rim & invert(under) & thick, 1, 0)
-        cut, cut_x, cut_y = (
-            cut + bitten,
-            cut_x + bitten * lanes_of(block.x),
-            cut_y + bitten * lanes_of(block.y),
-        )
-        lost, inside = lost + where(missing, 1, 0), inside + where(missing & framed & within, 1, 0)
-        marks = where(framed, where(within, LOSS_COUNTS | GAIN_COUNTS, LOSS_COUNTS), EXCUSED)
-        store(patch.cells, 0, _cells(patch, chart, block, 0.0))
-        store(patch.cells, LANES, convert(where(missing, marks, 0), np.int32))
-        for lane in range(LANES):
-            if patch.cells[LANES + lane]:
-                mark(patch, patch.cells[lane], patch.cells[LANES + lane])
+        if bits(on_rim):
+            under &= fabs(_grey(patch, chart, block, outward * _BESIDE) - ground) > tolerance
+            under &= fabs(_grey(patch, chart, block, outward * BEYOND_A_LINE) - ground) > tolerance
+            bitten = where(on_rim & invert(under) & _has(block, THICK), 1, 0)
+            cut, cut_x, cut_y = (
+                cut + bitten,
+                cut_x + bitten * lanes_of(block.x),
+                cut_y + bitten * lanes_of(block.y),
+            )
+            if may_shift:
+                shift = where(on_rim, _shift(patch, chart, block, rim, tolerance) * outward, 0)
+                displaced += where(shift > 0, 1, where(shift < 0, _INWARD, 0))
+                under &= fabs(shift) < 1
+        covered += where(under | outside, 1, 0)
+        if drawn:
+            _mark_missing(patch, chart, block, bits(missing), bits(outside))
     hidden = total(covered)
     # Something with the background's tone may have cut a piece off one side of a part.
     one_sided = math.hypot(total(cut_x), total(cut_y)) > ONE_SIDED * fit.span * total(cut)
     if one_sided and tables.shapes[fit.shape].signed_part:
         hidden += total(cut)
-    excess = total(inside) / (inner + _FEW_POINTS) - (1 - rim.seen)
+    on_rim = max(points - inner, 1.0)
+    excess = total(inside) / (inner + _FEW_POINTS) - (total(lost) - total(inside)) / on_rim
     suspect = min(max((excess - LOST_INSIDE[0]) / (LOST_INSIDE[1] - LOST_INSIDE[0]), 0.0), 1.0)
-    return Absences(
-        (total(lost) - hidden) / chart.points,
-        total(inside) * suspect / chart.points,
-        total(displaced) * rim.evenness / chart.points,
-        hollow / chart.points,
-        hidden / max(chart.points - inner, 1),
-        pinning,
-        rim.step,
-    )
+    gaps, shifted = (total(lost) - hidden) / points, total(displaced) * rim.evenness / points
+    return Absences(gaps, total(inside) * suspect / points, shifted, hidden / on_rim, pinning, rim)
 
 
 @inline
-def _sort_points(
-    tables: Tables, patch: Patch, fit: Record, chart: Record, octave: int
-) -> tuple[Rim, float, float, float]:
-    """Note for each point whether it is missing, in the frame, and inside the rim.
+def _find_missing(
+    tables: Tables, patch: Patch, fit: Record, chart: Record, octave: int, blocks: int
+) -> tuple[float, float, float]:
+    """Note which points are missing, and where; and which are clearly seen, as -1.
 
-    Returns the rim, the numbers of inner and of hollow points, and the pinning.
+    Returns the numbers of all points and of inner ones, and the pinning.
     """
     frame, margin = tables.octaves[0], 1 << octave
-    inner = hollow = seen = dark = light = squares = splat(0, np.float32, LANES)
-    every_cos = every_sin = seen_cos = seen_sin = shown_count = inner
-    for index in range(chart.blocks):
-        at, block = 3 * LANES * index, tables.blocks[chart.first + index]
+    every = inner = seen = every_cos = every_sin = seen_cos = seen_sin = splat(0, np.float32, LANES)
+    for index in range(blocks):
+        block = tables.blocks[chart.first + index]
         points = points_of(block, fit)
-        x, y = points.x + fit.pose[X], points.y + fit.pose[Y]
-        framed = (
-            (x > margin)
-            & (y > margin)
-            & (x < frame.width - 1 - margin)
-            & (y < frame.height - 1 - margin)
+        framed = fabs(points.x + (fit.pose[X] + 0.5 - frame.width / 2)) < frame.width / 2 - margin
+        framed &= (
+            fabs(points.y + (fit.pose[Y] + 0.5 - frame.height / 2)) < frame.height / 2 - margin
         )
         sighted = sight(tables, fit, points, octave)
         shown = where(credit(sighted, fit) >= 0.5, 1, 0)
-        outward = _faces_out(patch, chart, block)
-        behind = _at(patch.zones, patch, chart, block, -2.0) & ENCLOSED != 0
-        within = where(behind & invert(outward), points.live, 0)
-        known = _at(patch.zones, patch, chart, block, 0.0) & KNOWN != 0
-        store(patch.points, at, where(known, points.live - shown, 0))
-        store(patch.points, at + LANES, where(framed, 1, 0))
-        store(patch.points, at + 2 * LANES, within)
-        on_rim = where(sighted.gradient > _FAINT * fit.gradient, shown * (1 - within), 0)
-        darker, lighter = _grey(patch, chart, block, -_BESIDE), _grey(patch, chart, block, _BESIDE)
-        inner, seen, dark, light = (
-            inner + within,
-            seen + on_rim,
-            dark + on_rim * darker,
-            light + on_rim * lighter,
+        missing = where(_has(block, SHOWN), points.live - shown, 0) * where(
+            framed, _IN_FRAME, _OUTSIDE
         )
-        squares += on_rim * (darker * darker + lighter * lighter)
-        step = _at(patch.tones, patch, chart, block, _BEYOND) - _at(
-            patch.tones, patch, chart, block, -_BEYOND
+        store(
+            patch.points,
+            index * LANES,
+            missing - where(sighted.gradient > _FAINT * fit.gradient, shown, 0),
         )
-        found = fabs(_grey(patch, chart, block, _BEYOND) - _grey(patch, chart, block, -_BEYOND))
-        hollow += where((step > 100) & (found < 0.6 * fit.gradient), shown, 0)
+        every, inner, seen = (
+            every + points.live,
+            inner + where(_has(block, INNER), points.live, 0),
+            seen + shown,
+        )
         cos, sin = points.nx * points.nx - points.ny * points.ny, points.nx * points.ny * 2
         every_cos, every_sin = every_cos + cos * points.live, every_sin + sin * points.live
-        seen_cos, seen_sin, shown_count = (
-            seen_cos + cos * shown,
-            seen_sin + sin * shown,
-            shown_count + shown,
-        )
-    count = max(total(seen), 1.0)
-    darker, lighter = total(dark) / count, total(light) / count
-    step = max(abs(lighter - darker), 2 * fit.gradient)  # the first is 0 where edges flip
-    spread = math.sqrt(max(total(squares) / count - darker**2 - lighter**2, 0.0))
-    evenness = min(max(2 - spread / (0.6 * LIKE_A_TONE * abs(lighter - darker) + 1e-6), 0.0), 1.0)
+        seen_cos, seen_sin = seen_cos + cos * shown, seen_sin + sin * shown
     # Twice the smaller eigenvalue of the normals' scatter: how well they fix the weaker direction.
-    pinned = total(shown_count) - math.hypot(total(seen_cos), total(seen_sin))
-    possible = chart.points - math.hypot(total(every_cos), total(every_sin))
-    rim = Rim(
-        darker,
-        lighter,
-        step,
-        evenness,
-        count / max(chart.points - total(inner), 1.0),
-    )
-    return rim, total(inner), total(hollow), (pinned + 1) / (possible + 1)
+    pinned = total(seen) - math.hypot(total(seen_cos), total(seen_sin))
+    possible = total(every) - math.hypot(total(every_cos), total(every_sin))
+    return total(every), total(inner), (pinned + 1) / (possible + 1)
+
+
+@inline
+def _rim(
+    patch: Patch, fit: Record, chart: Record, blocks: np.ndarray, ground: float, drawn: bool
+) -> Rim:
+    every = seen = dark = light = squares = hollow = splat(0, np.float32, LANES)
+    for index in range(len(blocks)):
+        block, shown = blocks[index], load(patch.points, index * LANES, LANES) < 0
+        on_rim = where(shown & invert(_has(block, INNER)), 1, 0)
+        darker, lighter = _grey(patch, chart, block, -_BESIDE), _grey(patch, chart, block, _BESIDE)
+        seen, dark, light = seen + on_rim, dark + on_rim * darker, light + on_rim * lighter
+        squares += on_rim * (darker * darker + lighter * lighter)
+        if drawn:
+            bare = shown & _has(block, STEP)
+            for along in -BEYOND_A_LINE, BEYOND_A_LINE:
+                bare &= fabs(_grey(patch, chart, block, along) - ground) < 2 * _FAINT * fit.gradient
+            hollow += where(bare, 1, 0)
+        every += lanes_of(block.live)
+    count = max(total(seen), 1.0)
+    low, high = total(dark) / count, total(light) / count
+    spread = math.sqrt(max(total(squares) / count - low**2 - high**2, 0.0))
+    evenness = min(max(2 - spread / (0.6 * LIKE_A_TONE * abs(high - low) + 1e-6), 0.0), 1.0)
+    step = max(abs(high - low), 2 * fit.gradient)  # the first is 0 where edges flip
+    return Rim(low, high, step, evenness, total(hollow) / total(every))
+
+
+@inline
+def _mark_missing(patch: Patch, chart: Record, block: Record, missing: int, outside: int) -> None:
+    """Ink over the rim may be a neighbour's, so only a loss counts there."""
+    store(patch.cells, 0, _cells(patch, chart, block, 0.0))
+    while missing:
+        lane, missing = lowest_one(missing), missing & missing - 1
+        marks = LOSS_COUNTS | (GAIN_COUNTS if block.roles[lane] & INNER else 0)
+        mark(patch, patch.cells[lane], EXCUSED if outside >> lane & 1 else marks)
 
 
 @helper

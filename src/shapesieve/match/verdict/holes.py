@@ -14,31 +14,40 @@ from shapesieve.match.shapes.body import BODY, HULL, NEAR, SHELTERED
 from shapesieve.match.verdict.parameters import HOLE_DEPTH, LITTER, SEEN_THROUGH
 from shapesieve.match.verdict.patches import EDGE_BAND, Patch, cell_of, take_strays
 
+_SPECK = 6  # cells
+
 
 @helper
 def holes(patch: Patch, step: float) -> float:
     """How many stray cells bound a hole, if the rim is a `step` of that many grey levels."""
-    window, area, around = patch.window[0], 0, 1
+    window, area, around, most = patch.window[0], 0, 1, 0.0
     for at in range(window.origin, window.origin + window.height * window.stride, LANES):
         zones = load(patch.zones, at, LANES)
-        area += count_ones(bits(zones & BODY != 0) & bits(zones & SHELTERED != 0))
+        deep = bits(zones & BODY != 0) & bits(zones & SHELTERED != 0)
+        area += count_ones(deep)
+        strays = deep & bits(load(patch.strays, at, LANES) != 0) & ~bits(zones & EDGE_BAND != 0)
+        while strays:
+            cell, strays = at + lowest_one(strays), strays & strays - 1
+            most += _depth(patch, cell << 8 | patch.strays[cell], step)
         around += count_ones(bits(zones & NEAR != 0) & ~bits(zones & HULL != 0))
+    if most < _SPECK:
+        return 0.0
     beside = entering = enclosed = 0.0
     for index in range(take_strays(patch, SHELTERED, 0, False)):
         zones = patch.zones[cell_of(patch, index)]
         if zones & (NEAR | HULL) == NEAR:
-            beside += _depth(patch, index, step)
+            beside += _depth(patch, patch.cells[index], step)
         elif zones & (BODY | EDGE_BAND) == BODY:
-            entering += _depth(patch, index, step)
+            entering += _depth(patch, patch.cells[index], step)
     for index in range(take_strays(patch, BODY | EDGE_BAND, BODY, False)):
-        enclosed += _depth(patch, index, step)
+        enclosed += _depth(patch, patch.cells[index], step)
     return max(0.0, enclosed - LITTER * beside * area / around - SEEN_THROUGH * entering)
 
 
 @inline
-def _depth(patch: Patch, index: int, step: float) -> float:
+def _depth(patch: Patch, entry: int, step: float) -> float:
     """From 0 for a listed cell on a thin or faint mark, to 1 for one on a step like the rim's."""
-    at, kind = cell_of(patch, index), lowest_one(patch.cells[index] & 255)
+    at, kind = entry >> 8, lowest_one(entry & 255)
     along = STEP_Y[kind & 3] * patch.window[0].stride + STEP_X[kind & 3]
     along, rise = -along if kind & 4 else along, 255.0
     for distance in range(2 - (kind & 1), 5, 2):  # a diagonal step is longer

@@ -41,6 +41,7 @@ LOSS_COUNTS, GAIN_COUNTS, EXCUSED = 1, 2, 4
 _DISC = (np.hypot(*np.mgrid[-2:3, -2:6]) < 2.5).astype(np.uint8).ravel()
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 _GAP, _CONE = 7, math.radians(28)
+_STRAIGHT = math.cos(math.radians(18))
 
 
 def _continuations() -> np.ndarray:
@@ -70,14 +71,19 @@ class Patch(NamedTuple):
     marks: np.ndarray
     rows: np.ndarray
     cells: np.ndarray
+    headings: np.ndarray
     points: np.ndarray
-    """Room for a list of cells, and for three notes on each point of an outline."""
+    """Room for a list of cells with a direction each, and a note on each point of an outline."""
 
 
 def make_patch(size: int, width: int) -> Patch:
     """Room for planes of that many bytes, with rows that wide."""
     grey, tones, zones, strays, marks = scratch(5 * size).reshape(5, size)
-    lists = scratch(size, np.dtype(np.int32)), np.empty(3 * MAX_POINTS, np.float32)
+    lists = (
+        scratch(size, np.dtype(np.int32)),
+        scratch(size, np.dtype(np.complex64)),
+        np.empty(MAX_POINTS, np.float32),
+    )
     return Patch(np.empty(1, OCTAVE), grey, tones, zones, strays, marks, scratch_for(width), *lists)
 
 
@@ -200,23 +206,38 @@ def take_strays(patch: Patch, zone: int, wanted: int, straight: bool) -> int:
         seeds = (load(patch.zones, start, ROW_LANES) & zone ^ wanted) < 1
         lanes = bits(seeds & (load(patch.strays, start, ROW_LANES) != 0))
         while lanes:
-            end, lanes = _take(patch, start + lowest_one(lanes), 255, end), lanes & lanes - 1
+            cell, lanes = start + lowest_one(lanes), lanes & lanes - 1
+            end = _take(patch, cell, _heading(patch, cell) if straight else 0j, end)
     done = 0
     while done < end:
-        at, types, done = cell_of(patch, done), patch.cells[done] & 255, done + 1
+        at, types, heading = cell_of(patch, done), patch.cells[done] & 255, patch.headings[done]
+        done += 1
         for row in range(2 * _GAP + 1):
             start = at + (row - _GAP) * window.stride - _GAP
             onward = load(patch.strays, start, LANES) & load(CONTINUATIONS, row * LANES, LANES)
             lanes = bits(onward & types != 0)
             while lanes:
-                end = _take(patch, start + lowest_one(lanes), types if straight else 255, end)
-                lanes &= lanes - 1
+                cell, lanes = start + lowest_one(lanes), lanes & lanes - 1
+                if not straight or (_heading(patch, cell) * np.conj(heading)).real > _STRAIGHT:
+                    end = _take(patch, cell, heading, end)
     return end
 
 
 @inline
-def _take(patch: Patch, cell: int, types: int, end: int) -> int:
-    patch.cells[end], patch.strays[cell] = cell << 8 | patch.strays[cell] & types, 0
+def _heading(patch: Patch, cell: int) -> complex:
+    """The gradient's direction at a cell, as x + iy."""
+    grey, stride, gx, gy = patch.grey, patch.window[0].stride, 0.0, 0.0
+    for side in range(-1, 2):
+        weight = 3 if side else 10
+        gx += weight * (np.float64(grey[cell + side * stride + 1]) - grey[cell + side * stride - 1])
+        gy += weight * (np.float64(grey[cell + stride + side]) - grey[cell - stride + side])
+    return complex(gx, gy) * (1 / math.sqrt(gx * gx + gy * gy + 1e-9))
+
+
+@inline
+def _take(patch: Patch, cell: int, heading: complex, end: int) -> int:
+    patch.cells[end], patch.strays[cell] = cell << 8 | patch.strays[cell], 0
+    patch.headings[end] = heading
     return end + 1
 
 

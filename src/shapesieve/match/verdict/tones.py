@@ -20,13 +20,13 @@ from shapesieve.core.vectors import (
     where,
 )
 from shapesieve.edges.probe import LANES
-from shapesieve.match.shapes.body import BODY, HULL, KNOWN, NEAR, SHELTERED
+from shapesieve.match.shapes.body import BODY, HULL, KNOWN, NEAR
 from shapesieve.match.shapes.charts import TONES
-from shapesieve.match.verdict.parameters import AGREEING, FLAT, LIKE_A_TONE, WRONG_INK
+from shapesieve.match.verdict.parameters import AGREEING, FLAT, LIKE_A_TONE, NOISE_FREE, WRONG_INK
 from shapesieve.match.verdict.patches import EDGE_BAND, EXCUSED, GAIN_COUNTS, LOSS_COUNTS, Patch
 
 
-class Survey(NamedTuple):
+class PatchSurvey(NamedTuple):
     """What kind of picture a patch is."""
 
     low: float
@@ -52,11 +52,13 @@ def _within(zones: Lanes, zone: int) -> Lanes:
 
 
 @helper
-def survey(patch: Patch, line_art: bool) -> Survey:
+def survey(patch: Patch, line_art: bool, noise: float) -> PatchSurvey:
+    ground = _quantiles(patch, NEAR | HULL, NEAR, (0.5, 0.5), 7 * LANES)[0]
+    if noise > NOISE_FREE and not line_art:  # it is a photographed part, whatever its tones
+        return PatchSurvey(0.0, 1.0, ground, 0.0, 0.0, 0.0)
     window = patch.window[0]
     end = window.origin + window.height * window.stride
     low, high = _quantiles(patch, EDGE_BAND, EDGE_BAND, TONES, LANES)
-    ground = _quantiles(patch, NEAR | HULL, NEAR, (0.5, 0.5), 7 * LANES)[0]
     contrast = max(high - low, 1.0)
     band = agreeing = plain = flat = two_tone = splat(0, np.float32, LANES)
     for at in range(window.origin, end, LANES):
@@ -80,11 +82,11 @@ def survey(patch: Patch, line_art: bool) -> Survey:
         nearest = minimum(error, minimum(fabs(tone), fabs(1 - tone)))
         two_tone += where(nearest < LIKE_A_TONE, weight, 0)
     count = total(plain) + 1e-6
-    return Survey(
+    return PatchSurvey(
         low,
         contrast,
         ground,
-        total(agreeing) / total(band),
+        total(agreeing) / (total(band) + 1e-6),
         (total(flat) + 1e-6) / count,
         (total(two_tone) + 1e-6) / count,
     )
@@ -112,17 +114,22 @@ def _quantiles(
 
 
 @helper
-def wrong_ink(patch: Patch, chart: Record, seen: Survey, reach: float, everywhere: bool) -> float:
-    """The marked cells whose tone the other picture has nowhere within `reach`."""
+def wrong_ink(
+    patch: Patch, chart: Record, seen: PatchSurvey, reach: float, also: int, pale: float
+) -> float:
+    """The marked cells whose tone the other picture has nowhere within `reach`.
+
+    Cells that are in all the zones of `also` count without a mark. `reach` is 2 cells at most.
+    A tone may be off by `pale` more than usual.
+    """
     window, wrong = patch.window[0], splat(0, np.float32, LANES)
     scale, lighter = 1 / seen.contrast, chart.ground > 127
     for at in range(window.origin, window.origin + window.height * window.stride, LANES):
         zones, marks = load(patch.zones, at, LANES), load(patch.marks, at, LANES)
         shown = _within(zones, KNOWN) & _within(zones, HULL)
-        if everywhere:
-            marks |= where(
-                _within(zones, SHELTERED), splat(LOSS_COUNTS | GAIN_COUNTS, np.uint8, LANES), 0
-            )
+        if also:
+            counted = (zones & also ^ also) < 1
+            marks |= where(counted, splat(LOSS_COUNTS | GAIN_COUNTS, np.uint8, LANES), 0)
         if not bits(marks != 0):
             continue
         grey, tone = (
@@ -136,8 +143,8 @@ def wrong_ink(patch: Patch, chart: Record, seen: Survey, reach: float, everywher
         grey = minimum(maximum(grey, 0), 1)
         least = minimum((least - seen.low) * scale, 1)
         most = maximum((most - seen.low) * scale, 0)
-        above = _ramp(maximum(grey - lightest * (1 / 255), least - tone))
-        below = _ramp(maximum(darkest * (1 / 255) - grey, tone - most))
+        above = _ramp(maximum(grey - lightest * (1 / 255), least - tone) - pale)
+        below = _ramp(maximum(darkest * (1 / 255) - grey, tone - most) - pale)
         lost, gained = (above, below) if lighter else (below, above)
         wrong += where(shown & _within(marks, LOSS_COUNTS), lost, 0)
         counted = (marks & (GAIN_COUNTS | EXCUSED) ^ GAIN_COUNTS) < 1
