@@ -19,7 +19,6 @@ _MOSTLY, _SLIGHT_PX, _GAIN = (
     0.6,
     0.02,
 )  # what a liberty must promise: share, movement and gain
-_TIGHT_PX = 0.25
 _STRAINED = 0.06
 _SAMPLING_ERROR = 0.1  # of a share that a few points give
 _PROMISING, _SURPRISE = 0.85, 0.35
@@ -95,7 +94,7 @@ def place(
     fits[1] = fits[0]
     if share >= min_score - _SAMPLING_ERROR:
         _score(tables, work, sightings, fit, top, min_score)
-    measured, loose = True, fit.score >= min_score and fit.error > _TIGHT_PX
+    measured, passing = True, fit.score >= min_score
     for flipping in range(liberties * (1 if fit.free else 2)):
         if fit.score > _WHOLE and fit.error * (1 << fit.octave) < _CLOSE_PX:
             break
@@ -105,7 +104,7 @@ def place(
         if (
             _flip(tables, work, trial, top, least)
             if flipping
-            else _flex(tables, work, trial, top, least, loose)
+            else _flex(tables, work, trial, top, least, passing)
         ):
             _score(tables, work, sightings, trial, top, min_score)
             measured = _is_better(tables, trial, fit, min_score)
@@ -125,7 +124,7 @@ def _is_better(tables: Tables, trial: Record, fit: Record, min_score: float) -> 
 
 
 @inline
-def _flex(tables: Tables, work: Record, fit: Record, top: int, least: float, loose: bool) -> bool:
+def _flex(tables: Tables, work: Record, fit: Record, top: int, least: float, passing: bool) -> bool:
     """Real copies are redrawn, bent or a little larger. A coarse octave sees how far they stray."""
     fit.supple = STRETCHING
     for step in range(4):
@@ -135,8 +134,8 @@ def _flex(tables: Tables, work: Record, fit: Record, top: int, least: float, loo
         if moved < 0.5:
             break
     slight = flexing(fit) * fit.radius < _SLIGHT_PX * (1 << fit.octave)
-    # A shape that fits, but loosely, may still be bent, and strokes may be bolder.
-    if slight and not loose and not tables.shapes[fit.shape].line_art:
+    # A shape that mostly fits may still be bent, and strokes may be bolder.
+    if slight and not passing and not tables.shapes[fit.shape].line_art:
         return False
     fit.supple = CURVING
     refine(tables, work, fit, max(top, 1), 6, 1.6, 2)
